@@ -1,0 +1,76 @@
+"""Read bags a bounded number of instances at a time, checking their values on the way."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pmbelm.bags.container import Bags, offsets_of
+from pmbelm.exceptions import InputError
+
+# About 4 MB of float64: large enough to hide Python's overhead, small enough to stay in cache.
+CHUNK_CELLS = 2**19
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive whole bags, or one piece of a bag that is too large to read at once.
+
+    Attributes
+    ----------
+    rows : array or CSR matrix of shape (n_rows, n_features)
+        Finite values, not to be modified: they may be the user's own memory.
+    offsets : array of shape (n_segments + 1,)
+        The edges of the bags within `rows`.
+    bags : slice
+        The positions of these bags among all bags.
+    skipped : int
+        Instances of the bag that earlier chunks held; 0 unless this continues a large bag.
+    """
+
+    rows: Any
+    offsets: np.ndarray
+    bags: slice
+    skipped: int
+
+    def dense(self) -> np.ndarray:
+        """Return `rows` as a dense array."""
+        return self.rows.toarray() if sparse.issparse(self.rows) else np.asarray(self.rows)
+
+
+def chunks(bags: Bags, max_rows: int | None = None) -> Iterator[Chunk]:
+    """Yield every instance once, in order, in chunks of at most `max_rows` rows.
+
+    Raises
+    ------
+    InputError
+        At the first NaN or infinity, naming its bag, instance and feature.
+    """
+    max_rows = max_rows or max(1, CHUNK_CELLS // max(1, bags.n_features))
+    offsets, first = bags.offsets, 0
+    while first < len(bags):
+        fitting = int(np.searchsorted(offsets, offsets[first] + max_rows, side="right")) - 1
+        part = slice(first, max(fitting, first + 1))
+        for skipped in range(0, bags.sizes[first], max_rows):
+            sizes = np.minimum(bags.sizes[part] - skipped, max_rows)
+            rows = bags.read(bags.starts[part] + skipped, sizes)
+            chunk = Chunk(rows, offsets_of(sizes), part, skipped)
+            _require_finite(chunk, bags)
+            yield chunk
+        first = part.stop
+
+
+def _require_finite(chunk: Chunk, bags: Bags) -> None:
+    if np.isfinite(chunk.rows.data if sparse.issparse(chunk.rows) else chunk.rows).all():
+        return
+    values = chunk.dense()
+    row, column = np.argwhere(~np.isfinite(values))[0]
+    segment = np.searchsorted(chunk.offsets, row, side="right") - 1
+    feature = column if bags.feature_names is None else repr(bags.feature_names[column])
+    fault = "NaN (a missing value)" if np.isnan(values[row, column]) else "infinity"
+    raise InputError(
+        f"Bag {str(bags.ids[chunk.bags][segment])!r} has {fault} in feature {feature} of its "
+        f"instance {row - chunk.offsets[segment] + chunk.skipped}. Correct or remove it."
+    )
