@@ -1,0 +1,7 @@
+"""Read bags from files and tables."""
+
+from pmbelm.io.formats import read_bags, read_dataset
+from pmbelm.io.frames import bags_from_frame
+from pmbelm.io.records import Columns, Dataset
+
+__all__ = ["Columns", "Dataset", "bags_from_frame", "read_bags", "read_dataset"]
