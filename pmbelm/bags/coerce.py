@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from pmbelm.bags.container import Bags, BagsLike, as_matrix, offsets_of
+from pmbelm.bags.container import Bags, BagsLike, as_matrix, offsets_of, stack_rows
 from pmbelm.exceptions import InputError, InputTypeError, listing
 
 
@@ -86,15 +85,11 @@ def _stack(items: list[Any], ids: list[Any]) -> Bags:
                 f"{matrices[0].shape[1]}. Give every bag the same columns."
             )
         matrices.append(matrix)
-    if any(sparse.issparse(matrix) for matrix in matrices):
-        instances = sparse.vstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
-    else:
-        instances = np.concatenate(matrices)
     rows = None
     if all(isinstance(item, pd.DataFrame) for item in items):
         rows = np.concatenate([item.index.to_numpy() for item in items])
     offsets = offsets_of([matrix.shape[0] for matrix in matrices])
-    return Bags(instances, offsets, pd.Index(ids, tupleize_cols=False), names, rows=rows)
+    return Bags(stack_rows(matrices), offsets, pd.Index(ids, tupleize_cols=False), names, rows=rows)
 
 
 def _column_names(item: Any) -> np.ndarray | None:

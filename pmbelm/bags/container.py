@@ -192,6 +192,13 @@ def row_index(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
 
 
+def stack_rows(matrices: Sequence[Any]) -> Any:
+    """Stack matrices of one width. The result is sparse if any of them is."""
+    if any(sparse.issparse(matrix) for matrix in matrices):
+        return sparse.vstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
+    return np.concatenate(matrices)
+
+
 def as_matrix(values: Any, what: str) -> Any:
     """Return `values` as a real 2-D array or CSR matrix, copying only to convert."""
     if isinstance(values, pd.DataFrame):
