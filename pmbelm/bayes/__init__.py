@@ -1,0 +1,9 @@
+"""The PyMC and ArviZ side. Importing it loads both, so estimators import it only when asked."""
+
+from pmbelm.bayes.compat import summary
+from pmbelm.bayes.linear import LinearLayer
+from pmbelm.bayes.observations import Observations
+from pmbelm.bayes.options import SampleOptions
+from pmbelm.bayes.verdicts import CheckRow, CrossCheck
+
+__all__ = ["CheckRow", "CrossCheck", "LinearLayer", "Observations", "SampleOptions", "summary"]

@@ -1,0 +1,87 @@
+"""What every estimator does at its edges: seeds, input, and fitting all or nothing."""
+
+import functools
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from pmbelm.bags import Bags, BagsLike, as_bags, match_features
+
+RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+_Fit = TypeVar("_Fit", bound=Callable[..., Any])
+
+
+def seed_from(random_state: RandomState) -> int:
+    """Reduce any kind of `random_state` to a seed, without touching NumPy's global state."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31 - 1))
+    return int(check_scalar(random_state, "random_state", Integral, min_val=0))
+
+
+def check_positive(value: float, name: str) -> None:
+    """Raise unless the parameter `name` is a finite number above zero."""
+    check_scalar(value, name, Real, min_val=0, max_val=np.inf, include_boundaries="neither")
+
+
+def all_or_nothing(fit: _Fit) -> _Fit:
+    """Make a ``fit`` start from nothing and, if it fails, leave the estimator unfitted."""
+
+    def forget(estimator: BaseEstimator) -> None:
+        for name in [name for name in vars(estimator) if name.endswith("_")]:
+            delattr(estimator, name)
+
+    @functools.wraps(fit)
+    def wrapper(self: BaseEstimator, *args: Any, **kwargs: Any) -> Any:
+        forget(self)
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            forget(self)
+            raise
+
+    return cast(_Fit, wrapper)
+
+
+class BagEstimator(BaseEstimator):
+    """An estimator whose samples are bags."""
+
+    def _read(self, X: BagsLike, *, reset: bool = False) -> Bags:
+        """Return `X` as bags; record their features if `reset`, else hold them to the record."""
+        if not reset:
+            check_is_fitted(self)
+            names = getattr(self, "feature_names_in_", None)
+            return match_features(as_bags(X), self.n_features_in_, names, type(self).__name__)
+        bags = as_bags(X)
+        self.n_features_in_: int = bags.n_features
+        if bags.feature_names is not None:
+            self.feature_names_in_ = bags.feature_names
+        return bags
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = tags.input_tags.sparse = True
+        return tags
+
+
+class MatrixEstimator(BaseEstimator):
+    """An estimator whose samples are the rows of a matrix."""
+
+    def _read(self, X: Any, *, reset: bool = False) -> Bags:
+        """Validate `X` in scikit-learn's way, and return each row as a bag of one."""
+        if not reset:
+            check_is_fitted(self)
+        rows = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=float)
+        return Bags(rows, np.arange(rows.shape[0] + 1))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,125 @@
+"""BELM-MIL, the paper's method."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pmbelm.bags import Bags, BagsLike
+from pmbelm.core.hidden import HiddenDesign
+from pmbelm.core.spectrum import as_columns
+from pmbelm.estimators.base import BagEstimator, RandomState
+from pmbelm.estimators.explanation import explained_columns, explanation_frame
+from pmbelm.estimators.output_layer import OutputLayerClassifier
+from pmbelm.estimators.stages import WeightSelfLearner
+
+
+class BELMMIL(OutputLayerClassifier, BagEstimator):
+    """Multiple-instance learning by a Bayesian extreme learning machine.
+
+    Each bag is reduced to one instance, without regard to the labels, and a Bayesian extreme
+    learning machine classifies that instance. It equals the pipeline of `WeightSelfLearner`,
+    `InstanceSelector` and `BELMClassifier`.
+
+    Parameters
+    ----------
+    n_hidden : int, default=1000
+        Number of random sigmoid nodes. More cost time, not accuracy.
+    link : {"sigmoid", "probit"}, default="sigmoid"
+        How the latent mean becomes a probability. The paper's sigmoid ignores the variance and
+        stays between about 0.27 and 0.73; the probit, ``Phi(mean / sd)``, is better calibrated.
+    start : (weight_precision, noise_variance), optional
+        Where the evidence updates begin. By default they begin at the peaks of a scan, so that
+        they cannot settle on a lower local maximum.
+    tol : float, default=1e-9
+        The relative change in the hyperparameters at which the updates stop.
+    max_iter : int, default=10000
+        Most updates to make.
+    random_state : int, RandomState, Generator or None
+        Draws the hidden layer.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    feature_weights_ : array of shape (n_features,)
+        The self-learned weights that select the instances.
+    output_layer_ : OutputLayer
+        With ``mean``, ``covariance``, ``weight_precision``, ``noise_variance``,
+        ``log_evidence``, ``history``, ``converged`` and ``boundary``.
+    n_iter_ : int
+        Evidence updates made.
+
+    Notes
+    -----
+    `loo` is exact for the output weights. The two hyperparameters, and the scaling and
+    selection, which see no labels, stay as they were fitted to all bags.
+
+    References
+    ----------
+    Wang, Zheng, Ku and Wang, "Multiple-Instance Learning Approach via Bayesian Extreme Learning
+    Machine", IEEE Access, 2020.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_hidden: int = 1000,
+        link: str = "sigmoid",
+        start: tuple[float, float] | None = None,
+        tol: float = 1e-9,
+        max_iter: int = 10_000,
+        random_state: RandomState = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.link = link
+        self.start = start
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def select(self, X: BagsLike) -> np.ndarray:
+        """Return each bag's chosen row, counted within the bag, in shape (n_bags,)."""
+        bags = self._read(X)
+        return self.rule_.select(bags).index
+
+    def explain(self, X: BagsLike, *, target_class: object = None) -> pd.DataFrame:
+        """Show which instance stood for each bag.
+
+        Parameters
+        ----------
+        X : bags
+        target_class : label, optional
+            With more than two classes, the one to explain; by default each bag's predicted one.
+
+        Returns
+        -------
+        DataFrame
+            A row an instance, in order, indexed by its row in the source. ``score`` is the
+            paper's expectation, which ignores the labels and has no spread. The ``selected``
+            instance's ``contribution`` is the bag's whole latent mean.
+        """
+        bags = self._read(X)
+        selection = self.rule_.select(bags)
+        design = HiddenDesign(self.hidden_layer_, selection.instances)
+        latent = as_columns(self.output_layer_.predict(design)[0])
+        columns = explained_columns(latent, self.classes_, target_class)
+        contribution = np.zeros(bags.n_instances)
+        contribution[bags.offsets[:-1] + selection.index] = latent[np.arange(len(bags)), columns]
+        many = len(self.classes_) > 2
+        return explanation_frame(
+            bags,
+            score=self.rule_.expectations(bags),
+            score_std=np.zeros(bags.n_instances),
+            contribution=contribution,
+            chosen=selection.index,
+            baseline=dict.fromkeys(self.classes_.tolist(), 0.0) if many else 0.0,
+            classes=self.classes_[columns] if many else None,
+        )
+
+    def _fit_rows(self, bags: Bags) -> Any:
+        self.rule_ = WeightSelfLearner().fit(bags).rule_
+        self.feature_weights_ = self.rule_.weights
+        return self._rows(bags)
+
+    def _rows(self, bags: Bags) -> Any:
+        return self.rule_.select(bags).instances
