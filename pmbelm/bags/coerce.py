@@ -69,11 +69,7 @@ def _stack(items: list[Any], ids: list[Any]) -> Bags:
     matrices: list[Any] = []
     for name, item in zip(ids, items, strict=True):
         what = f"Bag {str(name)!r}"
-        if (
-            isinstance(item, list | tuple | np.ndarray)
-            and getattr(item, "ndim", 1)
-            and not len(item)
-        ):
+        if isinstance(item, list | tuple | np.ndarray) and not _has_rows(item):
             raise InputError(f"{what} is empty. Remove it, and its label.")
         matrix = as_matrix(item, what)
         if names is not None and (own := _column_names(item)) is not None:
@@ -90,6 +86,10 @@ def _stack(items: list[Any], ids: list[Any]) -> Bags:
         rows = np.concatenate([item.index.to_numpy() for item in items])
     offsets = offsets_of([matrix.shape[0] for matrix in matrices])
     return Bags(stack_rows(matrices), offsets, pd.Index(ids, tupleize_cols=False), names, rows=rows)
+
+
+def _has_rows(item: Any) -> bool:
+    return item.shape[:1] != (0,) if isinstance(item, np.ndarray) else bool(item)
 
 
 def _column_names(item: Any) -> np.ndarray | None:

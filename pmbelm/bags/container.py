@@ -256,7 +256,7 @@ def _check_offsets(offsets: ArrayLike, n_instances: int) -> np.ndarray:
     if edges[0] != 0 or edges[-1] != n_instances or (np.diff(edges) < 0).any():
         raise InputError(
             f"offsets must rise from 0 to the number of instances, {n_instances}; got "
-            f"{listing(edges)}, ending at {edges[-1]}. From bag sizes, use np.r_[0, sizes.cumsum()]."
+            f"{listing(edges)}, ending at {edges[-1]}. From sizes, use np.r_[0, sizes.cumsum()]."
         )
     return edges
 

@@ -35,7 +35,7 @@ def encode_labels(y: ArrayLike | None, bags: Bags) -> tuple[np.ndarray, np.ndarr
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         raise InputError(
-            f"y has only one class, {listing(classes)}. A classifier needs examples of at least two."
+            f"y has only one class, {listing(classes)}. A classifier needs at least two."
         )
     return classes, codes
 

@@ -54,7 +54,7 @@ def marginal_model(spectrum: Spectrum, hyperparameters: Mapping[str, Any]) -> An
 
 
 def rotated_model(spectrum: Spectrum, alpha: float, noise: float) -> Any:
-    """Build the layer at fixed hyperparameters, over the weights ``V' beta`` that the data touch."""
+    """Build the layer at fixed hyperparameters, over ``V' beta``, which the data touch."""
     singular_values = np.sqrt(spectrum.eigenvalues)[:, None]
     with pm.Model(model=None) as model:
         rotated = pm.Normal("rotated", 0, alpha**-0.5, shape=spectrum.projections.shape)

@@ -116,7 +116,7 @@ def complete_weights(
 
 
 def latent_draws(weights: np.ndarray, hidden: np.ndarray) -> np.ndarray:
-    """Multiply `hidden` (n_bags, n_nodes) by each draw of `weights`: (n_draws, n_bags, n_targets)."""
+    """Apply each draw of `weights` to `hidden`, giving (n_draws, n_bags, n_targets)."""
     return np.tensordot(weights, hidden, (1, 1)).swapaxes(1, 2)
 
 
@@ -156,7 +156,7 @@ def leave_one_out(
 
 
 def _determined(spectrum: Spectrum, ridge: float) -> np.ndarray:
-    """The share of each direction's prior variance that the data remove."""
+    """Return the share of each direction's prior variance that the data remove."""
     return spectrum.eigenvalues / (spectrum.eigenvalues + ridge)
 
 

@@ -62,7 +62,9 @@ class OutputLayerMixin(HiddenLayerMixin, BayesianMixin):
     def _fit_layer(self, samples: Bags, targets: np.ndarray) -> None:
         self._check_settings()
         if len(samples) < 2:
-            raise InputError("One sample cannot tell signal from noise. Pass at least two.")
+            raise InputError(
+                "Only one sample: that cannot tell signal from noise. Pass at least two."
+            )
         design = self._fit_design(samples)
         self.training_ = TrainingRows(design.rows, targets, samples.ids)
         self.output_layer_ = layer = fit_output_layer(

@@ -1,0 +1,25 @@
+"""Write result tables as CSV that is safe to open in a spreadsheet."""
+
+import re
+from typing import Any, TextIO
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def spreadsheet_text(value: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
+
+
+def write_results(frame: pd.DataFrame, stream: TextIO) -> None:
+    """Write `frame`, without its index, as CSV in which all text stays text."""
+    safe = frame.rename(columns=spreadsheet_text)
+    for name, kind in safe.dtypes.items():
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe[name] = safe[name].map(spreadsheet_text)
+    safe.to_csv(stream, index=False, lineterminator="\n")
