@@ -1,0 +1,93 @@
+"""The commands that fit a model and use it: fit, predict and explain."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from pmbelm.cli import options as o
+from pmbelm.cli.inputs import read
+from pmbelm.cli.output import print_csv, say, working
+from pmbelm.exceptions import InputError
+
+
+def fit(
+    data: o.Data,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    model: o.Model = "belm-mil",
+    bag: o.Bag = None,
+    label: o.Label = None,
+    group: o.Group = None,
+    drop: o.Drop = None,
+    format: o.Format = None,
+    seed: o.Seed = 0,
+    training_data: Annotated[
+        bool, Option(help="Store the training data, which sampling and checking need.")
+    ] = True,
+) -> None:
+    """Fit a model to labelled bags and save it."""
+    from pmbelm.catalogue import make_model
+    from pmbelm.io import save
+
+    if output.resolve() == Path(data).resolve():
+        raise InputError(f"The model would overwrite its data, {data}. Give -o another name.")
+    table = read(data, labelled=True, bag=bag, label=label, group=group, drop=drop, format=format)
+    estimator = make_model(model, seed)
+    with working(f"Fitting {model}"):
+        estimator.fit(table.bags, table.y)
+    save(estimator, output, training_data=training_data, columns=table.columns)
+    if hasattr(estimator, "summary"):
+        print(estimator.summary())
+    say(f"Saved {output}.")
+
+
+def predict(
+    model: o.ModelPath,
+    data: o.Data,
+    bag: o.Bag = None,
+    label: o.Label = None,
+    group: o.Group = None,
+    drop: o.Drop = None,
+    format: o.Format = None,
+    prob: Annotated[float, Option(metavar="P", help="The mass of the intervals.")] = 0.9,
+) -> None:
+    """Predict each bag, with an interval, as CSV."""
+    from pmbelm.estimators.predictions import prediction_frame
+
+    estimator, bags = _open(
+        model, data, "predict", bag=bag, label=label, group=group, drop=drop, format=format
+    )
+    frame = prediction_frame(estimator, bags, prob)
+    if "probability" in frame:
+        classes = estimator.classes_
+        subject = f"class {classes[1]}" if len(classes) == 2 else "the predicted class"
+        say(f"probability is that of {subject}.")
+    print_csv(frame)
+
+
+def explain(
+    model: o.ModelPath,
+    data: o.Data,
+    bag: o.Bag = None,
+    label: o.Label = None,
+    group: o.Group = None,
+    drop: o.Drop = None,
+    format: o.Format = None,
+) -> None:
+    """Score each instance's part in its bag's prediction, as CSV."""
+    estimator, bags = _open(
+        model, data, "explain", bag=bag, label=label, group=group, drop=drop, format=format
+    )
+    frame = estimator.explain(bags)
+    baseline = frame.attrs["baseline"]
+    say(f"A bag's linear predictor is its contributions plus the baseline, {baseline}.")
+    print_csv(frame.assign(row=frame.index))
+
+
+def _open(model: Path, data: str, method: str, **options: Any) -> tuple[Any, Any]:
+    from pmbelm.io.model_file import read_model_file
+
+    stored = read_model_file(model)
+    if not hasattr(stored.model, method):
+        raise InputError(f"{model} holds a {type(stored.model).__name__}, which cannot {method}.")
+    return stored.model, read(data, labelled=False, like=stored.columns, **options).bags

@@ -1,0 +1,23 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[str, Argument(metavar="DATA", help="A file of bags.")]
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that 'pmbelm fit' wrote.")]
+Bag = Annotated[str | None, Option(metavar="COLUMN", help="The column of bag ids.")]
+Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of labels.")]
+Group = Annotated[
+    str | None, Option(metavar="COLUMN", help="The column of groups, which folds never split.")
+]
+Drop = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="A column to leave out. May be repeated.")
+]
+Format = Annotated[
+    str | None, Option("--format", metavar="NAME", help="The format, if it is not detected.")
+]
+Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all randomness.")]
+Model = Annotated[str, Option(metavar="NAME", help="belm-mil, the paper's method.")]
+Nuts = Annotated[bool, Option("--nuts/--no-nuts", help="Also check the posterior against NUTS.")]

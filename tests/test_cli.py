@@ -1,0 +1,97 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import pmbelm
+from pmbelm.cli import main
+from tests.helpers import named_bags
+
+BAGS, Y = named_bags()
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame(BAGS.instances, columns=BAGS.feature_names)
+    table["molecule"] = np.repeat(["=1+1", *BAGS.ids[1:]], BAGS.sizes)
+    table["active"] = np.repeat(np.array(["no", "yes"])[Y], BAGS.sizes)
+    table.to_csv("train.csv", index=False)
+    table.drop(columns="active").iloc[:, ::-1].to_csv("new.csv", index=False)
+
+    def run(line):
+        status = main(line.split())
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("name", ["belm-mil"])
+def test_fit_predict_and_explain(run, name):
+    status, _, err = run(f"fit train.csv --bag molecule --label active --model {name} -o m")
+    assert status == 0
+    assert "60 bags" in err
+
+    predictions = pd.read_csv(io.StringIO(run("predict m new.csv")[1]))
+    assert predictions.columns.tolist() == ["bag", "prediction", "probability", "lower", "upper"]
+    assert predictions["bag"].tolist() == ["'=1+1", *BAGS.ids[1:]]
+    assert_allclose(
+        predictions["probability"], pmbelm.load("m").predict_proba(BAGS)[:, 1], atol=1e-6
+    )
+    assert np.mean((predictions["prediction"] == "yes") == Y) > 0.85
+
+    explained = pd.read_csv(io.StringIO(run("explain m train.csv")[1]))
+    assert explained["row"].tolist() == list(range(BAGS.n_instances))
+    assert explained["selected"].sum() == 60
+
+
+def test_check_prints_its_rows(run):
+    status, out, _ = run("check train.csv --bag molecule --label active")
+    assert (status, out.splitlines()[0]) == (0, "Cross-check passed")
+
+
+def test_demo(run):
+    status, out, err = run("demo")
+    assert status == 0
+    for part in ("cross-validation: accuracy", "Cross-check passed", "r_hat", "What to try next"):
+        assert part in out
+    assert "Warning" not in err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit absent.csv -o m", "absent.csv"),
+        ("fit train.csv", "Missing option"),
+        ("fit train.csv --bag molecule --label active -o train.csv", "overwrite its data"),
+        (
+            "fit train.csv --bag molecule --label active --model x -o m",
+            "--model must be one of",
+        ),
+        ("fit train.csv --bag nothing --label active -o m", "nothing"),
+        ("fit new.csv --bag molecule -o m", "--label"),
+        ("predict train.csv new.csv", "not a pmbelm model file"),
+        ("frobnicate", "No such command"),
+    ],
+)
+def test_a_mistake_is_one_line_and_status_2(run, line, message):
+    status, out, err = run(line)
+    assert (status, out) == (2, "")
+    assert err.splitlines()[-1].startswith("Error: ")
+    assert message in err.splitlines()[-1]
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, pmbelm.cli; pmbelm.cli.main(['--help']); assert 'numpy' not in sys.modules"
+    assert "predict" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_musk1_from_file_to_predictions(run, data_dir):
+    musk = data_dir / "formats" / "csv" / "musk1.csv"
+    assert run(f"fit {musk} --model belm-mil -o m")[0] == 0
+    predictions = pd.read_csv(io.StringIO(run(f"predict m {musk}")[1]))
+    assert np.mean(predictions["prediction"] == pmbelm.read_bags(musk)[1]) > 0.9
