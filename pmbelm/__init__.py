@@ -12,16 +12,18 @@ _EXPORTS = {
         "BELMMIL",
         "BELMClassifier",
         "BELMRegressor",
+        "BayesianMILClassifier",
+        "BayesianMILRegressor",
         "ELMClassifier",
         "ELMRegressor",
         "InstanceSelector",
         "RandomHiddenLayer",
         "WeightSelfLearner",
     ],
-    "exceptions": ["BoundaryWarning", "InputError", "SamplingWarning"],
+    "exceptions": ["BoundaryWarning", "ExtrapolationWarning", "InputError", "SamplingWarning"],
     "io": ["bags_from_frame", "load", "read_bags", "save"],
 }
-_SUBPACKAGES = ["bayes", "datasets"]
+_SUBPACKAGES = ["bayes", "blocks", "datasets"]
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = sorted(_HOME)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from types import FrameType
 
-__all__ = ["BoundaryWarning", "InputError", "SamplingWarning"]
+__all__ = ["BoundaryWarning", "ExtrapolationWarning", "InputError", "SamplingWarning"]
 
 
 class InputError(ValueError):
@@ -19,6 +19,10 @@ class InputTypeError(InputError, TypeError):
 
 class BoundaryWarning(UserWarning):
     """The evidence is highest with no signal or with no noise."""
+
+
+class ExtrapolationWarning(UserWarning):
+    """Some bags lie far outside the training data."""
 
 
 class SamplingWarning(UserWarning):

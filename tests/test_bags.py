@@ -149,3 +149,11 @@ def test_a_bad_value_is_located(storage, max_rows):
 def test_bad_labels_say_what_is_wrong(bags, y, message):
     with pytest.raises(InputError, match=message):
         encode_labels(y, bags)
+
+
+def test_names_are_taken_wherever_they_are_given():
+    frame = pd.DataFrame(X, columns=["u", "v"])
+    assert Bags(frame, [0, 6]).feature_names.tolist() == ["u", "v"]
+    assert_array_equal(as_bags([X, frame, frame[["v", "u"]]])[2], X)
+    assert as_bags(frame.groupby(list("aabbbc"))).ids.tolist() == ["a", "b", "c"]
+    assert Bags(X, [0, 1, 4, 6], [1, "a", (2, 3)]).ids.tolist() == [1, "a", (2, 3)]

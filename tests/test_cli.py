@@ -30,7 +30,7 @@ def run(capsys, tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("name", ["belm-mil"])
+@pytest.mark.parametrize("name", ["auto", "belm-mil"])
 def test_fit_predict_and_explain(run, name):
     status, _, err = run(f"fit train.csv --bag molecule --label active --model {name} -o m")
     assert status == 0
@@ -57,7 +57,13 @@ def test_check_prints_its_rows(run):
 def test_demo(run):
     status, out, err = run("demo")
     assert status == 0
-    for part in ("cross-validation: accuracy", "Cross-check passed", "r_hat", "What to try next"):
+    for part in (
+        "cross-validation: accuracy",
+        "Cross-check passed",
+        "r_hat",
+        "is a 9 in",
+        "What to try next",
+    ):
         assert part in out
     assert "Warning" not in err
 
@@ -95,3 +101,12 @@ def test_musk1_from_file_to_predictions(run, data_dir):
     assert run(f"fit {musk} --model belm-mil -o m")[0] == 0
     predictions = pd.read_csv(io.StringIO(run(f"predict m {musk}")[1]))
     assert np.mean(predictions["prediction"] == pmbelm.read_bags(musk)[1]) > 0.9
+
+
+def test_real_targets_are_regressed_and_ambiguous_ones_refused(run):
+    table = pd.read_csv("train.csv").assign(active=np.repeat(np.arange(60), BAGS.sizes))
+    table.to_csv("counts.csv", index=False)
+    line = "fit counts.csv --bag molecule --label active -o m"
+    assert "--task regression" in run(line)[2]
+    assert "rmse" in run(f"{line} --task regression")[1]
+    assert run("predict m new.csv")[1].startswith("bag,prediction,lower,upper\n")

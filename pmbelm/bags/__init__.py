@@ -2,7 +2,8 @@
 
 from pmbelm.bags.coerce import as_bags, match_features
 from pmbelm.bags.container import Bags, BagsLike
-from pmbelm.bags.reading import Chunk, chunks
+from pmbelm.bags.fingerprints import fingerprints
+from pmbelm.bags.reading import Chunk, batches, chunks
 from pmbelm.bags.targets import check_real_targets, encode_labels
 
 __all__ = [
@@ -10,8 +11,10 @@ __all__ = [
     "BagsLike",
     "Chunk",
     "as_bags",
+    "batches",
     "check_real_targets",
     "chunks",
     "encode_labels",
+    "fingerprints",
     "match_features",
 ]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 
-from pmbelm.bags.container import Bags, BagsLike, as_matrix, offsets_of, stack_rows
+from pmbelm.bags.container import Bags, BagsLike, as_matrix, column_names, offsets_of, stack_rows
 from pmbelm.exceptions import InputError, InputTypeError, listing
 
 
@@ -46,6 +47,8 @@ def _convert(bags: Any) -> Bags:
     if isinstance(bags, np.ndarray) and bags.ndim == 3 and len(bags):
         n_bags, size, width = bags.shape
         return Bags(bags.reshape(n_bags * size, width), size * np.arange(n_bags + 1))
+    if isinstance(bags, DataFrameGroupBy):
+        bags = dict(iter(bags))
     if getattr(bags, "ndim", None) == 2:
         raise InputError(
             f"Expected bags, but got one matrix of shape {bags.shape}. Pass a list with a matrix "
@@ -65,14 +68,14 @@ def _convert(bags: Any) -> Bags:
 def _stack(items: list[Any], ids: list[Any]) -> Bags:
     if not items:
         raise InputError("There are no bags. Pass at least one.")
-    names = _column_names(items[0])
+    names = next((own for own in map(column_names, items) if own is not None), None)
     matrices: list[Any] = []
     for name, item in zip(ids, items, strict=True):
         what = f"Bag {str(name)!r}"
         if isinstance(item, list | tuple | np.ndarray) and not _has_rows(item):
             raise InputError(f"{what} is empty. Remove it, and its label.")
         matrix = as_matrix(item, what)
-        if names is not None and (own := _column_names(item)) is not None:
+        if names is not None and (own := column_names(item)) is not None:
             order = _order_by_name(own, names, what, "the first bag")
             matrix = matrix if order is None else matrix[:, order]
         if matrices and matrix.shape[1] != matrices[0].shape[1]:
@@ -85,18 +88,11 @@ def _stack(items: list[Any], ids: list[Any]) -> Bags:
     if all(isinstance(item, pd.DataFrame) for item in items):
         rows = np.concatenate([item.index.to_numpy() for item in items])
     offsets = offsets_of([matrix.shape[0] for matrix in matrices])
-    return Bags(stack_rows(matrices), offsets, pd.Index(ids, tupleize_cols=False), names, rows=rows)
+    return Bags(stack_rows(matrices), offsets, ids, names, rows=rows)
 
 
 def _has_rows(item: Any) -> bool:
     return item.shape[:1] != (0,) if isinstance(item, np.ndarray) else bool(item)
-
-
-def _column_names(item: Any) -> np.ndarray | None:
-    """Follow scikit-learn: only strings count as feature names."""
-    if isinstance(item, pd.DataFrame) and all(isinstance(name, str) for name in item.columns):
-        return item.columns.to_numpy(dtype=object)
-    return None
 
 
 def _order_by_name(

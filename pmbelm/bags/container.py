@@ -29,7 +29,7 @@ class Bags:
     ids : array of shape (n_bags,), optional
         A distinct name for each bag. The default is its position.
     feature_names : array of str of shape (n_features,), optional
-        If given, a model matches features by name at prediction.
+        By default a DataFrame's columns. A model matches named features by name.
     groups : array of shape (n_bags,), optional
         Bags of one group, such as a patient's slides, are never split across folds.
     rows : array of shape (n_instances,), optional
@@ -62,6 +62,7 @@ class Bags:
         self._groups = None if groups is None else check_groups(groups, self._ids)
         self._rows = None if rows is None else _vector(rows, n_instances, "rows", "instance")
         self._feature_names = None
+        feature_names = column_names(instances) if feature_names is None else feature_names
         if feature_names is not None:
             names = [str(name) for name in np.asarray(feature_names, dtype=object).ravel()]
             self._feature_names = _distinct(names, n_features, "feature_names", "feature")
@@ -229,6 +230,13 @@ def as_matrix(values: Any, what: str) -> Any:
     return matrix
 
 
+def column_names(matrix: Any) -> np.ndarray | None:
+    """Return a DataFrame's column names if, as scikit-learn requires, all are strings."""
+    if isinstance(matrix, pd.DataFrame) and all(isinstance(name, str) for name in matrix.columns):
+        return matrix.columns.to_numpy(dtype=object)
+    return None
+
+
 def check_groups(groups: ArrayLike, ids: np.ndarray) -> np.ndarray:
     """Return one group for each of the bags that `ids` names."""
     values = _vector(groups, len(ids), "groups", "bag")
@@ -262,6 +270,8 @@ def _check_offsets(offsets: ArrayLike, n_instances: int) -> np.ndarray:
 
 
 def _vector(values: ArrayLike, length: int, what: str, unit: str) -> np.ndarray:
+    if isinstance(values, list | tuple):  # NumPy would turn [1, "a"] into text, and unpack tuples.
+        values = pd.Index(list(values), tupleize_cols=False)
     vector = np.array(values)
     if vector.shape != (length,):
         raise InputError(

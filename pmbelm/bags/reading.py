@@ -40,6 +40,16 @@ class Chunk:
         return self.rows.toarray() if sparse.issparse(self.rows) else np.asarray(self.rows)
 
 
+def batches(bags: Bags, max_rows: int, max_bags: int | None = None) -> Iterator[slice]:
+    """Cut `bags` into consecutive runs within the limits. A larger bag is a run of its own."""
+    offsets, first = bags.offsets, 0
+    while first < len(bags):
+        fitting = int(np.searchsorted(offsets, offsets[first] + max_rows, side="right")) - 1
+        stop = min(max(fitting, first + 1), first + (max_bags or len(bags)))
+        yield slice(first, stop)
+        first = stop
+
+
 def chunks(bags: Bags, max_rows: int | None = None) -> Iterator[Chunk]:
     """Yield every instance once, in order, in chunks of at most `max_rows` rows.
 
@@ -49,17 +59,13 @@ def chunks(bags: Bags, max_rows: int | None = None) -> Iterator[Chunk]:
         At the first NaN or infinity, naming its bag, instance and feature.
     """
     max_rows = max_rows or max(1, CHUNK_CELLS // max(1, bags.n_features))
-    offsets, first = bags.offsets, 0
-    while first < len(bags):
-        fitting = int(np.searchsorted(offsets, offsets[first] + max_rows, side="right")) - 1
-        part = slice(first, max(fitting, first + 1))
-        for skipped in range(0, bags.sizes[first], max_rows):
+    for part in batches(bags, max_rows):
+        for skipped in range(0, bags.sizes[part.start], max_rows):
             sizes = np.minimum(bags.sizes[part] - skipped, max_rows)
             rows = bags.read(bags.starts[part] + skipped, sizes)
             chunk = Chunk(rows, offsets_of(sizes), part, skipped)
             _require_finite(chunk, bags)
             yield chunk
-        first = part.stop
 
 
 def _require_finite(chunk: Chunk, bags: Bags) -> None:

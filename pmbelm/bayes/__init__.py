@@ -4,6 +4,17 @@ from pmbelm.bayes.compat import summary
 from pmbelm.bayes.linear import LinearLayer
 from pmbelm.bayes.observations import Observations
 from pmbelm.bayes.options import SampleOptions
+from pmbelm.bayes.pooled import PooledLayer
+from pmbelm.bayes.stack import StackLayer
 from pmbelm.bayes.verdicts import CheckRow, CrossCheck
 
-__all__ = ["CheckRow", "CrossCheck", "LinearLayer", "Observations", "SampleOptions", "summary"]
+__all__ = [
+    "CheckRow",
+    "CrossCheck",
+    "LinearLayer",
+    "Observations",
+    "PooledLayer",
+    "SampleOptions",
+    "StackLayer",
+    "summary",
+]

@@ -10,7 +10,14 @@ from pmbelm.bayes.linear_sampling import draw_hyperparameters, hyperparameter_gr
 from pmbelm.bayes.nuts import monte_carlo_error, sampling_faults
 from pmbelm.bayes.options import SampleOptions
 from pmbelm.bayes.references import DenseGaussian, Objective, multi_start_maximum, pymc_objective
-from pmbelm.bayes.verdicts import CheckRow, CrossCheck, compare, compare_means, skip_nuts
+from pmbelm.bayes.verdicts import (
+    CheckRow,
+    CrossCheck,
+    compare,
+    compare_densities,
+    compare_means,
+    skip_nuts,
+)
 from pmbelm.core.evidence import log_evidence, ridge_bounds
 from pmbelm.core.posterior import OutputLayer
 from pmbelm.core.quadrature import Grid
@@ -32,6 +39,7 @@ def check_linear(
     rows = [
         *_evidence_rows(layer, likelihood, dense),
         _prediction_row("posterior mean: numpy vs dense solve", layer, dense, layer.ridge, probe),
+        _variance_row(layer, dense, probe),
         *_optimum_rows(layer, fresh, likelihood, dense, probe),
     ]
     if nuts is None:
@@ -40,9 +48,7 @@ def check_linear(
     run = draw_hyperparameters(fresh, nuts, np.random.default_rng(nuts.seed))
     grid = hyperparameter_grid(layer.spectrum, linear_priors(nuts.priors))
     faults = sampling_faults(run)
-    for check, name, exact in zip(
-        _NUTS_CHECKS, HYPERPARAMETER_NAMES, _log_means(grid), strict=True
-    ):
+    for check, name, exact in zip(_NUTS_CHECKS, HYPERPARAMETER_NAMES, grid.mean(), strict=True):
         logs = np.log(run.values[name])
         rows.append(compare_means(check, logs.mean(), exact, monte_carlo_error(logs), faults))
     draws = inference_data({"posterior": run.values, "sample_stats": run.stats}, {}, {})
@@ -57,7 +63,7 @@ def _evidence_rows(
     ridges = np.array([1e-6, 1e-4, 1e-2, 1, 1e2]) * spectrum.scale
     noises = np.array([0.1, 0.3, 0.5, 1, 2])
     ours = log_evidence(spectrum, ridges, noises)
-    if layer.ridge >= ridges[0]:
+    if layer.ridge >= ridges[0] and spectrum.projections.any():
         ridges, noises = np.append(ridges, layer.ridge), np.append(noises, layer.noise_variance)
         ours = np.append(ours, layer.log_evidence)
     points = np.column_stack([ridges / noises, noises])
@@ -65,11 +71,19 @@ def _evidence_rows(
         "PyMC logp": [likelihood(np.log(point))[0] for point in points],
         "dense Gaussian": [dense.log_evidence(*point) for point in points],
     }
-    note = f"(relative, worst of {len(points)} points)"
     return [
-        compare(f"evidence: numpy vs {name}", ours, theirs, 1e-7, note, np.maximum(np.abs(ours), 1))
+        compare_densities(f"evidence: numpy vs {name}", ours, theirs)
         for name, theirs in references.items()
     ]
+
+
+def _variance_row(layer: OutputLayer, dense: DenseGaussian, probe: np.ndarray) -> CheckRow:
+    # Reversed rows lie outside the row space of H, where only the prior speaks.
+    hidden = np.vstack([probe[:100], probe[:100, ::-1]])
+    noise = layer.noise_variance
+    ours, theirs = layer.variance(hidden), noise * dense.leverage(hidden, layer.ridge)
+    check = "predictive variance: numpy vs dense solve"
+    return compare(check, ours, theirs, 1e-3, "(relative to it plus the noise)", theirs + noise)
 
 
 def _optimum_rows(
@@ -131,13 +145,8 @@ def _prediction_row(
 
 def _plug_in_rows(layer: OutputLayer, grid: Grid) -> list[CheckRow]:
     rows = []
-    for name, log_mean in zip(HYPERPARAMETER_NAMES, _log_means(grid), strict=True):
+    for name, log_mean in zip(HYPERPARAMETER_NAMES, grid.mean(), strict=True):
         value, centre = getattr(layer, name), float(np.exp(log_mean))
         note = "the fit's value, and the posterior's geometric mean"
         rows.append(CheckRow(f"{name}: plug-in vs full Bayes", "info", value, centre, note=note))
     return rows
-
-
-def _log_means(grid: Grid) -> tuple[float, float]:
-    log_ridge, log_noise = grid.mean()
-    return log_ridge - log_noise, log_noise

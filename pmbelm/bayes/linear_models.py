@@ -8,7 +8,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from pmbelm.bayes.observations import Observations
-from pmbelm.bayes.priors import add_variable, noise_prior, require_positive, resolve_priors
+from pmbelm.bayes.priors import add_variable, resolve_priors, noise_prior
 from pmbelm.core.spectrum import Spectrum
 
 HYPERPARAMETER_NAMES = ("weight_precision", "noise_variance")
@@ -17,10 +17,7 @@ HYPERPARAMETER_NAMES = ("weight_precision", "noise_variance")
 def linear_priors(given: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Return the priors of the weight precision and the noise variance."""
     defaults = {"weight_precision": pm.LogNormal.dist(0, 5), "noise_variance": noise_prior()}
-    priors = resolve_priors(defaults, given)
-    for name in given or {}:
-        require_positive(name, priors[name])
-    return priors
+    return resolve_priors(defaults, given)
 
 
 def weights_model(
@@ -78,9 +75,4 @@ def add_residual(count: int, squares: float, noise: Any) -> None:
 
 
 def _add_hyperparameters(given: Mapping[str, Any]) -> list[Any]:
-    return [
-        pm.Data(name, given[name])
-        if isinstance(given[name], float)
-        else add_variable(name, given[name])
-        for name in HYPERPARAMETER_NAMES
-    ]
+    return [add_variable(name, given[name]) for name in HYPERPARAMETER_NAMES]

@@ -16,7 +16,7 @@ from pmbelm.bayes.linear_models import (
 from pmbelm.bayes.nuts import Draws, in_chains, run_nuts, warn_of_faults
 from pmbelm.bayes.observations import Observations
 from pmbelm.bayes.options import SampleOptions
-from pmbelm.bayes.priors import draw_prior, log_density_of_log
+from pmbelm.bayes.priors import draw_prior, log_density
 from pmbelm.core.evidence import log_evidence
 from pmbelm.core.posterior import OutputLayer, complete_weights, draw_weights
 from pmbelm.core.quadrature import Grid, fit_grid
@@ -27,24 +27,27 @@ DIRECT_ADVICE = "method='direct' draws from the same posterior without MCMC."
 
 
 def hyperparameter_grid(spectrum: Spectrum, priors: Mapping[str, Any]) -> Grid:
-    """Tabulate the posterior of x = log(alpha s2) and y = log(s2)."""
-    alpha_prior, noise_prior = (log_density_of_log(priors[name]) for name in HYPERPARAMETER_NAMES)
+    """Tabulate the posterior of x = log(alpha) and y = log(s2)."""
+    alpha_prior, noise_prior = (log_density(priors[name]) for name in HYPERPARAMETER_NAMES)
 
     def log_posterior(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return log_evidence(spectrum, np.exp(x), np.exp(y)) + alpha_prior(x - y) + noise_prior(y)
+        alpha, noise = np.exp(x), np.exp(y)
+        evidence = np.array([log_evidence(spectrum, each * noise[0], noise[0]) for each in alpha])
+        return evidence + alpha_prior(alpha) + x + noise_prior(noise) + y
 
-    centre = np.log(spectrum.scale)
     try:
-        return fit_grid(log_posterior, (centre - 60, centre + 40), (-45, 15))
+        return fit_grid(log_posterior, (-50, 60), (-50, 20))
     except ValueError as error:
-        raise InputError("The priors are too narrow for a grid. Use method='nuts'.") from error
+        raise InputError(
+            f"Quadrature cannot follow these priors: {error} Use method='nuts'."
+        ) from error
 
 
 def draw_hyperparameters(
     spectrum: Spectrum, options: SampleOptions, rng: np.random.Generator
 ) -> Draws:
     """Draw the weight precision and the noise variance, with the weights integrated out."""
-    if not spectrum.projections.any() and not spectrum.n_residuals:
+    if not spectrum.projections.any():
         raise InputError(
             "The targets are constant, so their noise has no posterior to speak of. "
             "Use hyperparameters='fixed'."
@@ -53,7 +56,7 @@ def draw_hyperparameters(
     if options.method == "nuts":
         return run_nuts(marginal_model(spectrum, priors), options)
     x, y = hyperparameter_grid(spectrum, priors).draw(options.total, rng)
-    values = {"weight_precision": np.exp(x - y), "noise_variance": np.exp(y)}
+    values = {"weight_precision": np.exp(x), "noise_variance": np.exp(y)}
     return Draws(in_chains(values, options.chains), {})
 
 

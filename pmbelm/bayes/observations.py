@@ -1,6 +1,8 @@
 """The training bags as ArviZ shows them: their ids, their classes and the user's units."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -43,3 +45,14 @@ def as_coordinate(labels: Any) -> np.ndarray:
     """Return labels in a type that netCDF stores: numbers as they are, all else as text."""
     values = np.asarray(labels)
     return values if values.dtype.kind in "iuf" else np.array([str(label) for label in values])
+
+
+def join_bags(blocks: Iterable[np.ndarray], n_bags: int) -> np.ndarray:
+    """Join blocks of shape (n_draws, some bags, ...) along the bags, holding one at a time."""
+    first = next(blocks := iter(blocks))
+    result = np.empty((len(first), n_bags, *first.shape[2:]), first.dtype)
+    start = 0
+    for block in chain([first], blocks):
+        result[:, start : start + block.shape[1]] = block
+        start += block.shape[1]
+    return result

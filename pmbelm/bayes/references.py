@@ -50,6 +50,14 @@ class DenseGaussian:
         solution = self._solve(ridge)[1]
         return solution if self._hidden is None else self._hidden.T @ solution
 
+    def leverage(self, hidden: np.ndarray, ridge: float) -> np.ndarray:
+        """Return ``h (H'H + ridge I)^-1 h'`` for each row of `hidden`."""
+        right = hidden.T if self._hidden is None else self._hidden @ hidden.T
+        squares = np.sum(
+            linalg.solve_triangular(self._solve(ridge)[0], right, lower=True) ** 2, axis=0
+        )
+        return squares if self._hidden is None else (np.sum(hidden**2, axis=1) - squares) / ridge
+
     def _solve(self, ridge: float) -> tuple[np.ndarray, np.ndarray]:
         factor = linalg.cholesky(self._gram + ridge * np.eye(len(self._gram)), lower=True)
         return factor, linalg.cho_solve((factor, True), self._right)

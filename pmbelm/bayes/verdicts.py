@@ -113,3 +113,9 @@ def compare_means(
 def skip_nuts(check: str) -> CheckRow:
     """Return the row that stands in for a comparison with NUTS that was not asked for."""
     return CheckRow(check, "skipped", note="run with nuts=True (--nuts)")
+
+
+def compare_densities(check: str, values: ArrayLike, references: ArrayLike) -> CheckRow:
+    """Compare log densities at several points, which should agree but for rounding."""
+    note = f"(relative, worst of {np.size(values)} points)"
+    return compare(check, values, references, 1e-7, note, np.maximum(np.abs(values), 1))

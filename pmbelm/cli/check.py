@@ -1,16 +1,23 @@
 """The command that cross-checks a fit."""
 
+from typing import Annotated
+
 import typer
 
 from pmbelm.cli import options as o
 from pmbelm.cli.inputs import read
 from pmbelm.cli.output import print_cross_check, working
+from pmbelm.exceptions import InputError
 
 
 def check(
     data: o.Data,
     model: o.Model = "belm-mil",
     nuts: o.Nuts = False,
+    layer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For --model auto: stack or pooled.")
+    ] = None,
+    task: o.Task = "auto",
     bag: o.Bag = None,
     label: o.Label = None,
     group: o.Group = None,
@@ -19,11 +26,15 @@ def check(
     seed: o.Seed = 0,
 ) -> None:
     """Fit a model and cross-check it against PyMC; exit 1 unless it passes."""
-    from pmbelm.catalogue import make_model
+    from pmbelm.catalogue import is_regression, make_model
 
     table = read(data, labelled=True, bag=bag, label=label, group=group, drop=drop, format=format)
-    estimator = make_model(model, seed)
+    estimator = make_model(model, seed, is_regression(table.y, task))
+    if not hasattr(estimator, "cross_check"):
+        raise InputError(f"{model} is not Bayesian. Check --model belm-mil or --model auto.")
     with working(f"Fitting and checking {model}"):
-        result = estimator.fit(table.bags, table.y).cross_check(nuts, random_state=seed, quiet=True)
+        result = estimator.fit(table.bags, table.y).cross_check(
+            nuts, layer=layer, random_state=seed, quiet=True
+        )
     print_cross_check(result)
     raise typer.Exit(0 if result.passed else 1)

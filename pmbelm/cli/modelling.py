@@ -14,7 +14,8 @@ from pmbelm.exceptions import InputError
 def fit(
     data: o.Data,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
-    model: o.Model = "belm-mil",
+    model: o.Model = "auto",
+    task: o.Task = "auto",
     bag: o.Bag = None,
     label: o.Label = None,
     group: o.Group = None,
@@ -26,13 +27,13 @@ def fit(
     ] = True,
 ) -> None:
     """Fit a model to labelled bags and save it."""
-    from pmbelm.catalogue import make_model
+    from pmbelm.catalogue import is_regression, make_model
     from pmbelm.io import save
 
     if output.resolve() == Path(data).resolve():
         raise InputError(f"The model would overwrite its data, {data}. Give -o another name.")
     table = read(data, labelled=True, bag=bag, label=label, group=group, drop=drop, format=format)
-    estimator = make_model(model, seed)
+    estimator = make_model(model, seed, is_regression(table.y, task))
     with working(f"Fitting {model}"):
         estimator.fit(table.bags, table.y)
     save(estimator, output, training_data=training_data, columns=table.columns)
@@ -49,9 +50,10 @@ def predict(
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    seed: o.Seed = 0,
     prob: Annotated[float, Option(metavar="P", help="The mass of the intervals.")] = 0.9,
 ) -> None:
-    """Predict each bag, with an interval, as CSV."""
+    """Predict each bag, with an interval, as CSV. It repeats exactly, whatever the seed."""
     from pmbelm.estimators.predictions import prediction_frame
 
     estimator, bags = _open(
@@ -73,12 +75,15 @@ def explain(
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    seed: o.Seed = 0,
 ) -> None:
     """Score each instance's part in its bag's prediction, as CSV."""
     estimator, bags = _open(
         model, data, "explain", bag=bag, label=label, group=group, drop=drop, format=format
     )
     frame = estimator.explain(bags)
+    if hasattr(estimator, "witness_class_"):
+        say(f"A high score speaks for class {estimator.witness_class_}.")
     baseline = frame.attrs["baseline"]
     say(f"A bag's linear predictor is its contributions plus the baseline, {baseline}.")
     print_csv(frame.assign(row=frame.index))

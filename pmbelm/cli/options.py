@@ -19,5 +19,10 @@ Format = Annotated[
     str | None, Option("--format", metavar="NAME", help="The format, if it is not detected.")
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all randomness.")]
-Model = Annotated[str, Option(metavar="NAME", help="belm-mil, the paper's method.")]
+Model = Annotated[
+    str, Option(metavar="NAME", help="auto, the default model; or belm-mil, the paper's.")
+]
+Task = Annotated[
+    str, Option(metavar="KIND", help="classification or regression, if the labels do not say.")
+]
 Nuts = Annotated[bool, Option("--nuts/--no-nuts", help="Also check the posterior against NUTS.")]

@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 
 from pmbelm.core.spectrum import Spectrum
 
-Boundary: TypeAlias = Literal["no noise", "no signal"]
+Boundary: TypeAlias = Literal["no noise", "no penalty", "no signal"]
 
 # Ends of the ridge, in units of the largest eigenvalue. Below the first, rounding in the
 # eigenvalues shows. Above the second, the data move no weight by a millionth.
 _RIDGE_RANGE = (1e-10, 1e6)
+_SLIGHT_NOISE = 1e-4  # The targets are of the order of 1.
 _SCAN_POINTS = 65
 _LEAST_NOISE = 1e-30  # Reached only when every target is zero.
 _HISTORY = np.dtype(
@@ -34,7 +35,7 @@ class EvidencePath:
         ``weight_precision``, ``noise_variance`` and ``log_evidence``, from start to result.
     converged : bool
         False if the updates ran out before they settled or reached a boundary.
-    boundary : {"no noise", "no signal"} or None
+    boundary : {"no noise", "no penalty", "no signal"} or None
         The end of the ridge's range at which they stopped, if any.
     """
 
@@ -129,10 +130,11 @@ def _iterate(
         # The margin keeps an update that cannot leave an end from passing for an interior optimum.
         if not least * (1 + tol) < alpha * noise < greatest * (1 - tol):
             at_least = alpha * noise < spectrum.scale
-            boundary = "no noise" if at_least else "no signal"
             ridge = least if at_least else greatest
             noise = float(best_noise_variance(spectrum, ridge))
             alpha = ridge / noise
+            floor: Boundary = "no noise" if noise < _SLIGHT_NOISE else "no penalty"
+            boundary = floor if at_least else "no signal"
         change = max(abs(alpha / points[-1][0] - 1), abs(noise / points[-1][1] - 1))
         converged = boundary is not None or change < tol
         points.append((alpha, noise))

@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_expit, log_ndtr, log_softmax
+from scipy.special import log_ndtr, log_softmax
 
 from pmbelm.exceptions import InputError, check_choice
 
+
+def log_sigmoid(values: np.ndarray) -> np.ndarray:
+    """Return ``log(1 / (1 + exp(-values)))``, several times faster than SciPy's `log_expit`."""
+    return np.minimum(values, 0) - np.log1p(np.exp(-np.abs(values)))
+
+
 # Each is the log of a distribution function that is symmetric about 0.
-LOG_LINKS = {"sigmoid": log_expit, "probit": log_ndtr}
+LOG_LINKS = {"sigmoid": log_sigmoid, "probit": log_ndtr}
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ class OutputLayer:
         The last three at each fixed-point update, from the start to the result.
     converged : bool
         Whether the updates settled, or reached a boundary.
-    boundary : {"no noise", "no signal"} or None
-        Set if the evidence is highest as ``s2`` goes to 0, or as ``alpha`` goes to infinity.
+    boundary : {"no noise", "no penalty", "no signal"} or None
+        Set if the evidence is highest as ``s2`` goes to 0, or as ``alpha`` goes to 0 or infinity.
     spectrum : Spectrum
         The decomposition that all of this was computed from.
     """
@@ -58,8 +58,7 @@ class OutputLayer:
         spectrum = self.spectrum
         explained = (hidden @ spectrum.basis) ** 2 @ _determined(spectrum, self.ridge)
         remaining = np.maximum(np.einsum("ij,ij->i", hidden, hidden) - explained, 0)
-        intercept = spectrum.centred * self.noise_variance / spectrum.n_bags
-        return remaining / self.weight_precision + intercept
+        return remaining / self.weight_precision
 
     def predict(self, design: Design) -> tuple[np.ndarray, np.ndarray]:
         """Return the latent mean, (n_bags,) or (n_bags, n_classes), and variance, (n_bags,)."""
@@ -149,7 +148,7 @@ def leave_one_out(
     ridge = np.maximum(alpha * noise, ridge_bounds(spectrum)[0])  # Below it, 1 - k is rounding.
     rotated = hidden @ spectrum.basis
     leverage = (1 / (spectrum.eigenvalues + ridge[:, None])) @ (rotated**2).T
-    slack = 1 - leverage - spectrum.centred / spectrum.n_bags
+    slack = 1 - leverage
     fitted = latent_draws(_rotated_mean(spectrum, ridge), rotated)
     Y = as_columns(targets)
     return Y - (Y - fitted) / slack[..., None], (ridge / alpha)[:, None] / slack

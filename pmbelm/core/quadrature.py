@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-_POINTS = 301
+_POINTS = 161
 _NEGLIGIBLE = 25.0  # Nats below the peak.
-_MOST_ZOOMS = 8
+_MOST_ZOOMS = 12
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,15 @@ def fit_grid(
         x, y = np.linspace(*x_range, _POINTS), np.linspace(*y_range, _POINTS)
         height = log_density(x[:, None], y[None, :])
         if not np.isfinite(height.max()):
-            raise ValueError("The density is zero, or undefined, on the whole grid.")
+            raise ValueError("the density is zero on the whole grid.")
         occupied = height > height.max() - _NEGLIGIBLE
         x_range, y_range = _span(x, occupied.any(axis=1)), _span(y, occupied.any(axis=0))
         if min(np.ptp(x_range) / np.ptp(x), np.ptp(y_range) / np.ptp(y)) > 0.8:
             break
-    return Grid(x, y, softmax(height))
+    mass = softmax(height)
+    if mass[[0, -1]].sum() + mass[:, [0, -1]].sum() > 1e-4:
+        raise ValueError("the density reaches the edge of the grid.")
+    return Grid(x, y, mass)
 
 
 def _span(axis: np.ndarray, occupied: np.ndarray) -> tuple[float, float]:

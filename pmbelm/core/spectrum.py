@@ -37,8 +37,6 @@ class Spectrum:
         The sum of squares of ``Y`` outside the span of ``H``.
     n_bags : int
         The rows of ``H``.
-    centred : bool
-        Whether ``H`` and ``Y`` had their means removed, which stands for a flat intercept.
     """
 
     eigenvalues: np.ndarray
@@ -46,7 +44,6 @@ class Spectrum:
     projections: np.ndarray
     residual: float
     n_bags: int
-    centred: bool = False
 
     @property
     def n_targets(self) -> int:
@@ -55,8 +52,8 @@ class Spectrum:
 
     @property
     def n_values(self) -> int:
-        """Independent values in ``Y``. Centring uses one of each column up."""
-        return (self.n_bags - self.centred) * self.n_targets
+        """Values in ``Y``."""
+        return self.n_bags * self.n_targets
 
     @property
     def n_residuals(self) -> int:
@@ -81,21 +78,19 @@ def as_columns(values: np.ndarray) -> np.ndarray:
     return values[:, None] if values.ndim == 1 else values
 
 
-def decompose(design: Design, targets: np.ndarray, *, centred: bool = False) -> Spectrum:
+def decompose(design: Design, targets: np.ndarray) -> Spectrum:
     """Decompose through the smaller of ``H H'`` and ``H' H``.
 
     Parameters
     ----------
     design : Design of shape (n_bags, n_nodes)
     targets : array of shape (n_bags,) or (n_bags, n_targets)
-    centred : bool
-        Whether the caller has removed the column means of both.
     """
     n_bags, n_nodes = design.shape
     Y = as_columns(targets)
     if n_bags <= n_nodes:
         H = np.asarray(design[:], dtype=float)
-        eigenvalues, U = _positive_eigenpairs(H @ H.T, n_bags - centred)
+        eigenvalues, U = _positive_eigenpairs(H @ H.T)
         basis, projections = H.T @ (U / np.sqrt(eigenvalues)), U.T @ Y
         residual = np.sum((Y - U @ projections) ** 2)
     else:
@@ -103,18 +98,18 @@ def decompose(design: Design, targets: np.ndarray, *, centred: bool = False) -> 
         for rows, H in row_blocks(design):
             gram += H.T @ H
             moment += H.T @ Y[rows]
-        eigenvalues, basis = _positive_eigenpairs(gram, n_nodes)
+        eigenvalues, basis = _positive_eigenpairs(gram)
         projections = basis.T @ moment / np.sqrt(eigenvalues)[:, None]
         residual = np.sum(Y**2) - np.sum(projections**2)
-    if len(eigenvalues) == n_bags - centred:
+    if len(eigenvalues) == n_bags:
         residual = 0.0
     else:
         residual = max(residual, _LEAST_RESIDUAL * max(np.sum(Y**2), 1))
-    return Spectrum(eigenvalues, basis, projections, float(residual), n_bags, centred)
+    return Spectrum(eigenvalues, basis, projections, float(residual), n_bags)
 
 
-def _positive_eigenpairs(gram: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+def _positive_eigenpairs(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     eigenvalues, vectors = np.linalg.eigh(gram)
     rounding = eigenvalues[-1] * np.sqrt(len(gram)) * np.finfo(float).eps * 4
-    keep = np.flatnonzero(eigenvalues > rounding)[::-1][:most]
+    keep = np.flatnonzero(eigenvalues > rounding)[::-1]
     return eigenvalues[keep], vectors[:, keep]

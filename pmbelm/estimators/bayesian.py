@@ -97,7 +97,9 @@ class BayesianMixin(ABC):
         Returns
         -------
         xarray.DataTree, or arviz.InferenceData before ArviZ 1
-            Its ``bag`` coordinate holds the training bags' ids.
+            Its ``bag`` coordinate holds the training bags' ids. ``log_likelihood`` is the layer's
+            own: for a Gaussian layer under a classifier, a density of the -1/+1 targets. To
+            compare one estimator with another, use `loo`, which is on the labels' scale.
 
         Warns
         -----
@@ -149,6 +151,10 @@ class BayesianMixin(ABC):
         from pmbelm.bayes import SampleOptions
 
         chosen = self._layer(layer)
+        if not nuts and (
+            unused := sorted(set(kwargs) - {"progressbar", "quiet"}) + ["priors"] * bool(priors)
+        ):
+            raise TypeError(f"cross_check takes {unused} only with nuts=True.")
         seed = seed_from(random_state)
         options = SampleOptions(draws, chains, priors=priors, seed=seed, sampler=kwargs)
         return chosen.cross_check(options if nuts else None)

@@ -13,8 +13,8 @@ class BELMClassifier(OutputLayerClassifier, ScaledMatrixEstimator):
     n_hidden, link, start, tol, max_iter, random_state
         As in `BELMMIL`.
     scale : "auto" or bool, default="auto"
-        Min-max scale the features. ``"auto"`` does so unless all of them already lie in [0, 1],
-        as they do after an `InstanceSelector`.
+        Min-max scale the features. ``"auto"`` does so unless they already lie in [0, 1] and use
+        that range, as they do after an `InstanceSelector`.
 
     Attributes
     ----------

@@ -9,7 +9,7 @@ from pmbelm.bags import Bags, BagsLike
 from pmbelm.core.hidden import HiddenDesign
 from pmbelm.core.spectrum import as_columns
 from pmbelm.estimators.base import BagEstimator, RandomState
-from pmbelm.estimators.explanation import explained_columns, explanation_frame
+from pmbelm.estimators.explanation import explanation_frame, target_column
 from pmbelm.estimators.output_layer import OutputLayerClassifier
 from pmbelm.estimators.stages import WeightSelfLearner
 
@@ -102,18 +102,19 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
         selection = self.rule_.select(bags)
         design = HiddenDesign(self.hidden_layer_, selection.instances)
         latent = as_columns(self.output_layer_.predict(design)[0])
-        columns = explained_columns(latent, self.classes_, target_class)
+        wanted = target_column(self.classes_, target_class)
+        columns = latent.argmax(axis=1) if wanted is None else np.full(len(bags), wanted)
         contribution = np.zeros(bags.n_instances)
         contribution[bags.offsets[:-1] + selection.index] = latent[np.arange(len(bags)), columns]
-        many = len(self.classes_) > 2
         return explanation_frame(
             bags,
             score=self.rule_.expectations(bags),
             score_std=np.zeros(bags.n_instances),
             contribution=contribution,
+            baseline=np.zeros(latent.shape[1]),
+            classes=self.classes_,
+            target=columns,
             chosen=selection.index,
-            baseline=dict.fromkeys(self.classes_.tolist(), 0.0) if many else 0.0,
-            classes=self.classes_[columns] if many else None,
         )
 
     def _fit_rows(self, bags: Bags) -> Any:

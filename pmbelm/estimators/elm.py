@@ -32,7 +32,7 @@ class ELMClassifier(ClassifierMixin, _ELM):
     n_hidden : int, default=100
         Number of nodes.
     scale : "auto" or bool, default="auto"
-        Min-max scale the features. ``"auto"`` does so unless all of them already lie in [0, 1].
+        Min-max scale the features. ``"auto"`` does so unless they already fill [0, 1].
     random_state : int, RandomState, Generator or None
         Draws the hidden layer.
 

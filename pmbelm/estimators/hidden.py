@@ -8,7 +8,8 @@ from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags
 from pmbelm.core.hidden import HiddenDesign, draw_sigmoid_layer
-from pmbelm.core.scaling import min_max_scaling, summarise_columns
+from pmbelm.core.passes import Runner
+from pmbelm.core.scaling import ColumnSummary, min_max_scaling, summarise_columns
 from pmbelm.estimators.base import MatrixEstimator, RandomState, seed_from
 from pmbelm.exceptions import InputError
 
@@ -48,12 +49,18 @@ class ScaledMatrixEstimator(MatrixEstimator):
     def _fit_rows(self, bags: Bags) -> Any:
         if self.scale not in ("auto", True, False):
             raise InputError(f"scale must be 'auto', True or False; got {self.scale!r}.")
-        columns = summarise_columns(bags)
-        # The margin allows for the rounding of a scaler that came before.
-        inside = columns.low.min() >= -1e-9 and columns.high.max() <= 1 + 1e-9
-        wanted = not inside if self.scale == "auto" else self.scale
+        columns = summarise_columns(bags, Runner())
+        wanted = not _already_scaled(columns) if self.scale == "auto" else self.scale
         self.scaling_ = min_max_scaling(columns) if wanted else None
         return self._rows(bags)
 
     def _rows(self, bags: Bags) -> Any:
         return bags.instances.copy() if self.scaling_ is None else self.scaling_(bags.instances)
+
+
+def _already_scaled(columns: ColumnSummary) -> bool:
+    """Tell whether the rows look like a selection from min-max scaled ones, not like small units."""
+    # The margin allows for the rounding of the scaler that came before.
+    inside = columns.low.min() >= -1e-9 and columns.high.max() <= 1 + 1e-9
+    tops = columns.high[columns.high > columns.low]
+    return bool(inside and np.all(tops > 1e-3) and columns.high.max() > 0.5)

@@ -6,12 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_scalar
 
-from pmbelm.bags import Bags, check_real_targets, encode_labels
+from pmbelm.bags import Bags, check_real_targets, encode_labels, fingerprints
 from pmbelm.core import outcomes
 from pmbelm.core.hidden import HiddenDesign
 from pmbelm.core.posterior import draw_weights, fit_output_layer, latent_draws, leave_one_out
@@ -19,6 +18,7 @@ from pmbelm.core.spectrum import as_columns, decompose, row_blocks
 from pmbelm.estimators.base import RandomState, all_or_nothing, check_positive, seed_from
 from pmbelm.estimators.bayesian import BayesianMixin
 from pmbelm.estimators.hidden import HiddenLayerMixin
+from pmbelm.estimators.regression import GaussianRegressorMixin
 from pmbelm.exceptions import BoundaryWarning, InputError, check_choice, warn
 
 _INTERVAL_DRAWS = 4000
@@ -90,7 +90,7 @@ class OutputLayerMixin(HiddenLayerMixin, BayesianMixin):
                 check_positive(value, "start")
 
     def _warn_at_boundary(self) -> None:
-        if (boundary := self.output_layer_.boundary) is not None:
+        if (boundary := str(self.output_layer_.boundary)) in _BOUNDARIES:
             advice = "Intervals at this estimate can be too narrow; sample() integrates over it."
             warn(f"{_BOUNDARIES[boundary]} {advice}", BoundaryWarning)
 
@@ -124,9 +124,16 @@ class OutputLayerMixin(HiddenLayerMixin, BayesianMixin):
     def _pointwise_log_predictive(self) -> tuple[np.ndarray, np.ndarray]:
         layer = self.output_layer_
         alpha, noise = np.array([layer.weight_precision]), np.array([layer.noise_variance])
+        rows = self.training_.rows
+        distinct = len(np.unique(fingerprints(Bags(rows, np.arange(rows.shape[0] + 1)))))
+        if distinct < rows.shape[0]:
+            warn(
+                f"Only {distinct} of the {rows.shape[0]} training rows are distinct. A bag that is "
+                "left out is still seen through its twin, so loo() is optimistic for new bags."
+            )
         held_out, in_sample = [], []
-        for rows, hidden in row_blocks(self._training_design()):
-            targets = as_columns(self.training_.targets[rows])
+        for part, hidden in row_blocks(self._training_design()):
+            targets = as_columns(self.training_.targets[part])
             mean, variance = leave_one_out(layer.spectrum, hidden, targets, alpha, noise)
             held_out.append(self._log_predictive(targets, mean[0], variance[0, :, None]))
             fitted, spread = layer.predict(hidden)
@@ -211,7 +218,7 @@ class OutputLayerClassifier(ClassifierMixin, OutputLayerMixin):
         return logs[np.arange(len(logs)), outcomes.best_class(targets)]
 
 
-class OutputLayerRegressor(RegressorMixin, OutputLayerMixin):
+class OutputLayerRegressor(GaussianRegressorMixin, OutputLayerMixin):
     """The layer fitted to a standardised target."""
 
     @all_or_nothing
@@ -222,12 +229,6 @@ class OutputLayerRegressor(RegressorMixin, OutputLayerMixin):
         self.target_scale_ = outcomes.target_scale(values)
         self._fit_layer(samples, self.target_scale_.standardise(values))
         return self
-
-    def predict(self, X: Any, return_std: bool = False) -> Any:
-        """Return the predictive mean, (n_samples,), and on request a new target's spread."""
-        mean, std = self.predict_latent(X, include_noise=True)
-        mean, std = self.target_scale_.restore(mean), self.target_scale_.scale * std
-        return (mean, std) if return_std else mean
 
     def predict_draws(
         self,
@@ -252,11 +253,9 @@ class OutputLayerRegressor(RegressorMixin, OutputLayerMixin):
 
     def predict_interval(self, X: Any, prob: float = 0.9, kind: str = "observation") -> np.ndarray:
         """Return equal-tailed bounds on a new target or on its mean, in shape (n_samples, 2)."""
-        mean, std = self.predict_latent(X, include_noise=outcomes.includes_noise(kind))
+        bounds = super().predict_interval(X, prob, kind)
         self._warn_at_boundary()
-        return self.target_scale_.restore(
-            mean[:, None] + std[:, None] * ndtri(outcomes.equal_tails(prob))
-        )
+        return bounds
 
     def _log_predictive(
         self, targets: np.ndarray, mean: np.ndarray, variance: np.ndarray

@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_scalar
@@ -11,6 +12,7 @@ from sklearn.utils import check_scalar
 from pmbelm.bags import Bags, BagsLike, chunks
 from pmbelm.bags.container import stack_rows
 from pmbelm.core.hidden import draw_sigmoid_layer
+from pmbelm.core.passes import Runner
 from pmbelm.core.scaling import MinMaxScaling, min_max_scaling, summarise_columns
 from pmbelm.core.selection import SelectionRule
 from pmbelm.core.self_learning import learn_weights
@@ -31,7 +33,9 @@ class WeightedBags(Bags):
     feature_weights: np.ndarray
 
 
-class WeightSelfLearner(TransformerMixin, BagEstimator):
+class WeightSelfLearner(
+    OneToOneFeatureMixin, TransformerMixin, BagEstimator, auto_wrap_output_keys=None
+):
     """Scale features to [0, 1] and learn a weight for each, by the paper's iteration.
 
     The stage uses no labels, and its result is deterministic: the weights converge to the
@@ -77,7 +81,7 @@ class WeightSelfLearner(TransformerMixin, BagEstimator):
         check_positive(self.tol, "tol")
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         bags = self._read(X, reset=True)
-        columns = summarise_columns(bags)
+        columns = summarise_columns(bags, Runner())
         scaling = min_max_scaling(columns)
         learned = learn_weights(
             bags.n_instances * scaling(columns.mean),
@@ -101,10 +105,17 @@ class WeightSelfLearner(TransformerMixin, BagEstimator):
         """Return the bags `X` scaled, with the weights attached for an `InstanceSelector`."""
         bags = self._read(X)
         rows = stack_rows([self.rule_.scaling(chunk.rows) for chunk in chunks(bags)])
-        labels = bags.ids, bags.feature_names, bags.groups
-        scaled = WeightedBags(rows, bags.offsets, *labels, rows=bags.rows)
+        # A resampled view may repeat ids, which only a new container refuses.
+        ids = bags.ids if pd.Index(bags.ids).is_unique else None
+        scaled = WeightedBags(
+            rows, bags.offsets, ids, bags.feature_names, bags.groups, rows=bags.rows
+        )
         scaled.feature_weights = self.feature_weights_
         return scaled
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Ignore a pipeline's choice of table: bags are not one."""
+        return self
 
 
 class InstanceSelector(OneToOneFeatureMixin, TransformerMixin, BagEstimator):

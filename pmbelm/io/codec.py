@@ -7,13 +7,21 @@ record's own checks. docs/model-files.md describes the result.
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
+from datetime import date, time, timedelta
+from decimal import Decimal
+from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from pmbelm.exceptions import InputError
+
+# Ids and labels of these types are stored as their text.
+_NAMES = (bytes, date, time, timedelta, Decimal, PurePath, UUID, pd.Period, pd.Interval)
 
 
 class Encoder:
@@ -32,6 +40,8 @@ class Encoder:
             return {"float": repr(value)}
         if value is None or isinstance(value, bool | int | float | str):
             return value
+        if isinstance(value, _NAMES):
+            return str(value)
         if isinstance(value, np.ndarray):
             return self._array(value)
         if sparse.issparse(value):
@@ -47,7 +57,7 @@ class Encoder:
         return [self.encode(value) for value in values]
 
     def _array(self, value: np.ndarray) -> Any:
-        if value.dtype == object:
+        if value.dtype.kind in "OT":
             return {"objects": self._all(value)}
         if id(value) not in self._positions:
             self._positions[id(value)] = len(self.arrays)

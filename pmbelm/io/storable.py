@@ -6,31 +6,72 @@ change of format that needs a migration in `model_file`.
 
 from collections.abc import Iterable
 
-from pmbelm import estimators
+from sklearn import model_selection
+
+from pmbelm import blocks, estimators
+from pmbelm.core.cross_fitting import PooledFit
+from pmbelm.core.ensemble import Ensemble, Training
+from pmbelm.core.features import FittedBlock, Scanner
+from pmbelm.core.heads import Balance
 from pmbelm.core.hidden import SigmoidLayer
 from pmbelm.core.outcomes import TargetScale
 from pmbelm.core.posterior import OutputLayer
+from pmbelm.core.radial import RadialBasis
+from pmbelm.core.ridge import Readout
 from pmbelm.core.scaling import MinMaxScaling
 from pmbelm.core.selection import SelectionRule
 from pmbelm.core.spectrum import Spectrum
+from pmbelm.core.stacking import StackData
+from pmbelm.core.standardising import Standardiser
+from pmbelm.core.terms import Members, Term
+from pmbelm.core.witness_nodes import WitnessNodes
 from pmbelm.estimators.output_layer import TrainingRows
 from pmbelm.io.records import Columns
 
 _RECORDS: list[type] = [
+    Balance,
     Columns,
+    Ensemble,
+    FittedBlock,
+    Members,
     MinMaxScaling,
     OutputLayer,
+    PooledFit,
+    RadialBasis,
+    Readout,
+    Scanner,
     SelectionRule,
     SigmoidLayer,
     Spectrum,
+    StackData,
+    Standardiser,
     TargetScale,
+    Term,
+    Training,
     TrainingRows,
+    WitnessNodes,
+]
+# The splitters that can serve as the default model's `cv`.
+_SPLITTERS = [
+    "GroupKFold",
+    "KFold",
+    "LeaveOneGroupOut",
+    "LeaveOneOut",
+    "PredefinedSplit",
+    "StratifiedGroupKFold",
+    "StratifiedKFold",
 ]
 
 
 def storable_classes(trusted: Iterable[type] = ()) -> dict[str, type]:
     """Return pmbelm's own classes and the user's `trusted` ones, by their names in a file."""
-    own = [*_RECORDS, *(getattr(estimators, name) for name in estimators.__all__)]
+    modules = [
+        (estimators, estimators.__all__),
+        (blocks, blocks.__all__),
+        (model_selection, _SPLITTERS),
+    ]
+    public = [getattr(module, name) for module, names in modules for name in names]
+    own = [*_RECORDS, *(each for each in public if isinstance(each, type))]
     return {kind.__name__: kind for kind in own} | {
         f"user.{kind.__name__}": kind for kind in trusted
     }

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import BayesianRidge
 
 from pmbelm import BELMMIL, BELMRegressor, BoundaryWarning
+from pmbelm.core.posterior import OutputLayer
 from tests.helpers import named_bags
 
 SHORT = {"draws": 600, "chains": 2, "tune": 500, "quiet": True}
@@ -32,7 +33,7 @@ def rows_with(result, status):
 def test_a_sound_fit_passes(model):
     result = model.cross_check(nuts=True, **SHORT)
     assert result.passed
-    assert len(rows_with(result, "pass")) == 8
+    assert len(rows_with(result, "pass")) == 9
     assert str(result).startswith("Cross-check passed\n  pass")
 
 
@@ -78,9 +79,31 @@ def test_a_corrupted_decomposition_fails_the_evidence_and_nuts_rows(model):
     assert [row.split(" vs ")[1] for row in failed] == [
         "PyMC logp",
         "dense Gaussian",
+        "dense solve",
         "quadrature",
         "quadrature",
     ]
+
+
+def test_a_wrong_variance_fails_its_row(model, monkeypatch):
+    right = OutputLayer.variance
+    monkeypatch.setattr(OutputLayer, "variance", lambda self, hidden: 1.1 * right(self, hidden))
+    assert rows_with(model.cross_check(), "fail") == ["predictive variance: numpy vs dense solve"]
+
+
+def test_a_misspelt_option_does_not_skip_nuts_silently(model):
+    with pytest.raises(TypeError, match="nut"):
+        model.cross_check(nut=True)
+
+
+@pytest.mark.filterwarnings("ignore::pmbelm.BoundaryWarning")
+def test_a_constant_target_passes(rng):
+    assert (
+        BELMRegressor(n_hidden=20, random_state=0)
+        .fit(rng.random((50, 3)), np.ones(50))
+        .cross_check()
+        .passed
+    )
 
 
 def test_a_poor_run_is_inconclusive_and_not_passed(model):

@@ -133,6 +133,16 @@ def test_a_regressors_sample_is_in_the_users_units(rng):
     assert_allclose(large["log_likelihood"]["y"], small["log_likelihood"]["y"] - np.log(100))
 
 
+def test_a_narrow_prior_pins_only_its_own_variable(model):
+    wide, narrow = (
+        model.sample(method="direct", priors={"weight_precision": pm.LogNormal.dist(0, sd)})[
+            "posterior"
+        ]["noise_variance"]
+        for sd in (1e-2, 1e-5)
+    )
+    assert_allclose([narrow.mean(), narrow.std()], [wide.mean(), wide.std()], rtol=0.1)
+
+
 def test_a_short_run_warns_with_a_remedy(model):
     with pytest.warns(SamplingWarning, match=r"effective sample size .* \(raise draws\)"):
         model.sample(20, 2, tune=20, quiet=True)
@@ -144,6 +154,8 @@ def test_a_short_run_warns_with_a_remedy(model):
         ({"method": "gibbs"}, "method must be one of 'nuts', 'direct'"),
         ({"layer": "stack"}, "layer must be one of 'output'"),
         ({"priors": {"alpha": None}}, "this layer's priors are 'weight_precision'"),
+        ({"priors": {"noise_variance": pm.HalfFlat.dist()}}, "must be proper"),
+        ({"priors": {"noise_variance": pm.Gamma.dist(2, pm.HalfNormal.dist())}}, "plain numbers"),
         ({"priors": {"noise_variance": 1.0}}, "scalar PyMC distribution"),
         ({"priors": {"noise_variance": pm.Normal.dist()}}, "allows negative values"),
         (

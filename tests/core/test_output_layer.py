@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -122,23 +120,6 @@ def test_leave_one_out_equals_refits(problem):
         )
         assert_allclose(mean[draw, bag], H[bag] @ m, atol=1e-9)
         assert_allclose(variance[draw, bag], noise[draw] + H[bag] @ V @ H[bag])
-
-
-@pytest.mark.parametrize("n_nodes", [5, 30])
-def test_centring_is_a_flat_intercept(n_nodes):
-    H, y = linear_problem(15, n_nodes)
-    Hc, yc = H - H.mean(axis=0), y - y.mean()
-    spectrum = decompose(Hc, yc, centred=True)
-    wide_intercept = np.column_stack([H, np.full(15, 1e3)])
-    mean, variance = leave_one_out(spectrum, Hc, yc, np.array([0.5]), np.array([0.2]))
-    m, V = explicit_posterior(wide_intercept[1:], y[1:], 0.5, 0.2)
-    h = wide_intercept[0]
-    assert_allclose([mean[0, 0, 0] + y.mean(), variance[0, 0]], [h @ m, 0.2 + h @ V @ h], 1e-5)
-
-    layer = replace(fit_output_layer(spectrum), weight_precision=0.5, noise_variance=0.2)
-    assert_allclose(
-        layer.variance(Hc[:1]), h @ explicit_posterior(wide_intercept, y, 0.5, 0.2)[1] @ h, 1e-5
-    )
 
 
 def test_weight_draws_have_the_posteriors_moments(rng):

@@ -109,3 +109,10 @@ def test_belm_beats_elm_where_nodes_match_bags(benchmark):
         for kind in (BELMClassifier, ELMClassifier)
     )
     assert belm >= elm + 0.1
+
+
+@pytest.mark.parametrize("units", [1e-6, 0.01, np.array([1e-4, 1, 1])])
+def test_small_units_are_not_taken_for_scaled_data(units, rng):
+    X = rng.uniform(size=(200, 3))
+    y = np.sin(6 * X[:, 0]) + 0.1 * rng.normal(size=200)
+    assert BELMRegressor(n_hidden=100, random_state=0).fit(X * units, y).score(X * units, y) > 0.9

@@ -1,5 +1,6 @@
 """What every bag classifier promises, and faults that users of other libraries have met."""
 
+import os
 import subprocess
 import sys
 import warnings
@@ -13,6 +14,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_info
 
 import pmbelm
 from pmbelm import Bags, InputError
@@ -20,7 +22,8 @@ from tests.helpers import named_bags
 
 BAGS, Y = named_bags()
 NEW, NEW_Y = named_bags(40, seed=1)
-MODELS = [pmbelm.BELMMIL(n_hidden=80, random_state=0)]
+MODELS = [pmbelm.BELMMIL(n_hidden=80, random_state=0), pmbelm.BayesianMILClassifier(random_state=0)]
+pytestmark = pytest.mark.filterwarnings("ignore::pmbelm.ExtrapolationWarning")
 
 
 @pytest.fixture(scope="module", params=MODELS, ids=lambda model: type(model).__name__)
@@ -142,6 +145,18 @@ def test_model_selection_works_on_ragged_bags(model, bags):
     )
     assert search.fit(bags, Y).best_score_ > 0.85
     assert (search.cv_results_["mean_test_neg_log_loss"] > -np.log(2)).all()
+
+
+def test_parallel_folds_do_not_multiply_threads(model, monkeypatch):
+    def threads(estimator, bags, y):
+        estimator.predict(bags)
+        return max(pool["num_threads"] for pool in threadpool_info())
+
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    assert cross_val_score(model, BAGS, Y, cv=2, scoring=threads, n_jobs=2).sum() <= max(
+        2, os.cpu_count()
+    )
 
 
 def test_parallel_folds_give_the_serial_scores(model):

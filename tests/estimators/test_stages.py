@@ -88,3 +88,8 @@ def test_a_pipeline_of_the_stages_is_the_method(first):
     whole = make_pipeline(*first, InstanceSelector(), BELMClassifier(n_hidden=50, random_state=3))
     assert_allclose(features.fit(BAGS).transform(new), model.hidden_features(new))
     assert_allclose(whole.fit(BAGS, Y).predict_proba(new), model.predict_proba(new))
+
+
+def test_a_pipeline_takes_resampled_bags_and_gives_named_tables():
+    pipeline = make_pipeline(WeightSelfLearner(), InstanceSelector()).set_output(transform="pandas")
+    assert pipeline.fit_transform(BAGS[[0, 0, 1]]).columns.tolist() == ["x0", "x1", "x2", "x3"]

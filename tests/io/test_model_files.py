@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import uuid
 import zipfile
 
 import numpy as np
@@ -12,12 +13,15 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import pmbelm
-from pmbelm import InputError
+from pmbelm import InputError, blocks
 from tests.helpers import named_bags
 
 BAGS, Y = named_bags()
 LABELS = np.array(["no", "yes"])[Y]
-MODELS = [pmbelm.BELMMIL(n_hidden=20, start=(1.0, 1.0), random_state=0)]
+MODELS = [
+    pmbelm.BELMMIL(n_hidden=20, start=(1.0, 1.0), random_state=0),
+    pmbelm.BayesianMILClassifier(blocks=blocks.DEFAULT_BLOCKS[::3], random_state=0),
+]
 
 
 @pytest.fixture(scope="module", params=MODELS, ids=lambda model: type(model).__name__)
@@ -131,3 +135,9 @@ def test_what_cannot_be_saved_or_found_is_explained(model, tmp_path):
         pmbelm.save(model, tmp_path / "absent" / "m")
     with pytest.raises(InputError, match="Cannot open the model file"):
         pmbelm.load(tmp_path / "m")
+
+
+def test_unusual_ids_are_stored_as_text(tmp_path):
+    bags = {uuid.UUID(int=index): bag for index, bag in enumerate(BAGS)}
+    pmbelm.save(pmbelm.BELMMIL(n_hidden=9, random_state=0).fit(bags, Y), tmp_path / "m")
+    assert pmbelm.load(tmp_path / "m").training_.ids.tolist() == list(map(str, bags))

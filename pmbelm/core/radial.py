@@ -1,0 +1,70 @@
+"""Radial nodes, whitened so that their inner products approximate a Gaussian kernel."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+_JITTER = 1e-2
+_LEAST_EXPONENT = np.float32(-30)  # Subnormal numbers would make later products very slow.
+
+
+@dataclass(frozen=True)
+class RadialBasis:
+    """The nodes ``exp(-gamma |x - c|^2)``.
+
+    Attributes
+    ----------
+    projection : array of shape (n_inputs + 2, n_centres)
+        ``[x, |x|^2, 1] @ projection`` is the exponent, so one product gives all distances.
+    whitening : array of shape (n_centres, n_centres)
+        An inverse root of the centres' own kernel matrix: the Nystroem map.
+    """
+
+    projection: np.ndarray
+    whitening: np.ndarray
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        """Return the nodes, not yet whitened, of `rows` (n_rows, n_inputs)."""
+        return _decay(_augment(rows) @ self.projection)
+
+    def gradient(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Differentiate the whitened nodes times `weights` (n_rows, n_centres) by each row."""
+        pull = (self(rows) * (weights @ self.whitening.T)) @ self.projection.T
+        return pull[:, :-2] + 2 * rows * pull[:, -2:-1]
+
+
+def fit_radial_basis(
+    centres: np.ndarray, narrowness: float, typical: Callable[[np.ndarray], float] = np.median
+) -> RadialBasis:
+    """Build nodes whose ``gamma`` is `narrowness` over the centres' typical squared distance."""
+    augmented = _augment(centres)
+    squares = augmented[:, -2]
+    projection = np.vstack([2 * augmented[:, :-2].T, -augmented[:, -1], -squares])
+    closeness = augmented @ projection
+    # Repeated centres are left out, or data that are mostly one value would have no scale.
+    distances = -closeness[closeness < -1e-5 * squares.mean()]
+    gamma = np.float32(narrowness / (typical(distances) if distances.size else 1))
+
+    kernel = _decay(np.minimum(gamma * closeness, 0)).astype(float)
+    kernel.flat[:: len(kernel) + 1] = 1 + _JITTER
+    factor, failed = lapack.dpotrf(kernel, lower=True, overwrite_a=True)
+    if failed:  # Centres so close together that rounding decides their distances.
+        factor = np.eye(len(kernel))
+    whitening = lapack.strtri(factor.astype(np.float32), lower=True)[0].T
+    return RadialBasis(gamma * projection, whitening)
+
+
+def _augment(rows: np.ndarray) -> np.ndarray:
+    augmented = np.empty((len(rows), rows.shape[1] + 2), dtype=np.float32)
+    augmented[:, :-2], augmented[:, -2], augmented[:, -1] = (
+        rows,
+        np.einsum("ij,ij->i", rows, rows),
+        1,
+    )
+    return augmented
+
+
+def _decay(exponents: np.ndarray) -> np.ndarray:
+    return np.exp(np.maximum(exponents, _LEAST_EXPONENT, out=exponents), out=exponents)
