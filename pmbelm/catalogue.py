@@ -18,7 +18,8 @@ def make_model(name: str, seed: int, regression: bool = False) -> Any:
     check_choice("--model", name, CLASSIFIERS)
     if regression and name not in REGRESSORS:
         raise InputError(
-            f"{name} only classifies, and these labels are real values. Use --model {listing(REGRESSORS)}."
+            f"{name} only classifies, and these labels are real values. "
+            f"Use --model {listing(REGRESSORS)}."
         )
     model = (REGRESSORS if regression else CLASSIFIERS)[name]()
     return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
@@ -34,7 +35,7 @@ def is_regression(y: Any, task: str = "auto") -> bool:
     distinct = len(np.unique(y))
     if distinct > 2 and distinct > min(_MOST_CODES, len(y) / _LEAST_CLASS_SIZE):
         raise InputError(
-            f"The labels are {distinct} different whole numbers, which could be classes or amounts. "
-            "Pass --task classification or --task regression."
+            f"The labels are {distinct} different whole numbers, which could be classes or "
+            "amounts. Pass --task classification or --task regression."
         )
     return False

@@ -18,9 +18,7 @@ def importance_faults(weighted: WeightedDraws) -> list[str]:
     """Describe what is wrong with the weights, if anything."""
     if weighted.effective_size >= min(_LEAST_EFFECTIVE, len(weighted.weights) / 20):
         return []
-    return [
-        f"the importance weights are worth only {weighted.effective_size:.0f} draws (use method='nuts')"
-    ]
+    return [f"the weights are worth only {weighted.effective_size:.0f} draws (use method='nuts')"]
 
 
 def resample(weighted: WeightedDraws, n_draws: int, rng: np.random.Generator) -> np.ndarray:

@@ -8,7 +8,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from pmbelm.bayes.observations import Observations
-from pmbelm.bayes.priors import add_variable, resolve_priors, noise_prior
+from pmbelm.bayes.priors import add_variable, noise_prior, resolve_priors
 from pmbelm.core.spectrum import Spectrum
 
 HYPERPARAMETER_NAMES = ("weight_precision", "noise_variance")

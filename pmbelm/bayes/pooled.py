@@ -88,7 +88,9 @@ class PooledLayer:
             prior = np.hstack(
                 [draw_prior(blocks, shape, rng), draw_prior(noise, (options.draws, 1), rng)]
             )
-            replicas = tuple(self._as_targets(sum(self._prior_parts(each, rng))) for each in prior)
+            replicas = tuple(
+                self._as_targets(np.add(*self._prior_parts(each, rng))) for each in prior
+            )
             groups["prior"] = in_chains(_variables(prior), 1)
             groups["prior_predictive"] = in_chains({"y": np.array(replicas)}, 1)
         return inference_data(
@@ -172,27 +174,22 @@ class PooledLayer:
         signal = self.evidence.signal(variances)
         signal.flat[:: len(signal) + 1] += 1e-9 * np.trace(signal)  # It is singular with twins.
         latent, noise = rng.standard_normal((2, *self.scores.shape))
-        return linalg.cholesky(signal, lower=True, check_finite=False) @ latent, np.sqrt(
-            variances[-1]
-        ) * noise
+        root = linalg.cholesky(signal, lower=True, check_finite=False)
+        return root @ latent, np.sqrt(variances[-1]) * noise
 
     def _given_variances(
         self, variances: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return each bag's log density given the others, and a replicate of all the targets."""
-        precision, targets, noise = (
-            self.evidence.precision(variances),
-            self.evidence.targets,
-            variances[-1],
-        )
+        precision = self.evidence.precision(variances)
+        targets, noise = self.evidence.targets, variances[-1]
         spread = 1 / np.diag(precision)[:, None]
         terms = normal_log_density(precision @ targets * spread, np.zeros(1), spread).sum(axis=1)
         # Matheron's rule, for the noise that the targets hold: what is left of them is latent.
         prior_latent, prior_noise = self._prior_parts(variances, rng)
         latent = targets - prior_noise - noise * precision @ (targets - prior_latent - prior_noise)
-        return terms - np.log(self.observed.scale.scale), self._as_targets(
-            rng.normal(latent, np.sqrt(noise))
-        )
+        replica = self._as_targets(rng.normal(latent, np.sqrt(noise)))
+        return terms - np.log(self.observed.scale.scale), replica
 
     def _as_targets(self, centred: np.ndarray) -> np.ndarray:
         targets = self.observed.targets

@@ -17,8 +17,8 @@ from pmbelm.bayes.priors import (
     add_variable,
     draw_prior,
     log_density,
-    resolve_priors,
     noise_prior,
+    resolve_priors,
 )
 from pmbelm.bayes.stack_checks import check_stack
 from pmbelm.bayes.verdicts import CrossCheck
@@ -44,7 +44,7 @@ class StackLayer:
     observed: Observations
 
     def model(self, form: str, fixed: bool, priors: Mapping[str, Any] | None) -> Any:
-        """Build the PyMC model. There are no weights to integrate out, so the forms differ little."""
+        """Build the PyMC model. With no weights to integrate out, the forms differ little."""
         data, class_dims = self.data, self.observed.class_dims
         with pm.Model(coords=self._coords(), model=None) as model:
             dims = self._dims()

@@ -18,9 +18,9 @@ only the bags' labels.
 _DIGITS = """
 The default model
 
-The data: {n_bags} bags of {size} handwritten digits, which scikit-learn ships too. A bag is positive
-if it holds a 9. The paper's method picks its instance without looking at the labels, so it fails
-here. The default model learns from the bags' labels what to look for.
+The data: {n_bags} bags of {size} handwritten digits, which scikit-learn ships too. A bag is
+positive if it holds a 9. The paper's method picks its instance without looking at the labels, so
+it fails here. The default model learns from the bags' labels what to look for.
 """
 _NEXT = """
 What to try next
@@ -68,16 +68,13 @@ def _default(seed: int) -> None:
     model = BayesianMILClassifier(random_state=seed).fit(train, y_train)
     with warnings.catch_warnings(action="ignore", category=BoundaryWarning):  # It finds no signal.
         paper = BELMMIL(random_state=seed).fit(train, y_train)
-    print(
-        f"Accuracy on {len(test)} new bags: {model.score(test, y_test):.0%} (the paper's method: {paper.score(test, y_test):.0%})"
-    )
+    ours, theirs = model.score(test, y_test), paper.score(test, y_test)
+    print(f"Accuracy on {len(test)} new bags: {ours:.0%} (the paper's method: {theirs:.0%})")
 
     positive = test[y_test == 1]
     explained = model.explain(positive)
     found = nines[explained.index[explained["selected"]]]
-    print(
-        f"The instance with the highest score is a 9 in {found.sum()} of {len(found)} positive bags."
-    )
+    print(f"The highest score goes to a 9 in {found.sum()} of {len(found)} positive bags.")
     print("One of those bags, with each digit's score:\n")
     print(_draw_digits(positive[0], explained[: positive.sizes[0]]))
 

@@ -118,10 +118,9 @@ def _credits(
     for term in members.terms:
         edges = np.cumsum([len(members.blocks[block].balance.centre) for block in term.blocks])
         by_bag = (chosen[:, None] == np.array(term.targets)) * weights[term.member]
-        for block, part in zip(
-            term.blocks, np.split(term.readout.weights, edges[:-1]), strict=False
-        ):
-            pulls[block] = pulls.get(block, 0) + by_bag.astype(np.float32) @ part.T
+        parts = np.split(term.readout.weights, edges[:-1])
+        for position, part in zip(term.blocks, parts, strict=False):
+            pulls[position] = pulls.get(position, 0) + by_bag.astype(np.float32) @ part.T
 
     owed: dict[int, np.ndarray] = defaultdict(float)  # type: ignore[arg-type]
     slopes = owed.copy()

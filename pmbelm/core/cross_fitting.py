@@ -17,6 +17,7 @@ from pmbelm.core.terms import Members
 from pmbelm.core.witness_nodes import fit_witness_nodes
 
 ALL_MEMBERS = ("pooled", "summary", "screened", "witness+", "witness-")
+_WITNESS_SIGNS = {"witness+": 1, "witness-": -1}
 _POOLED_NOISE, _SUMMARY_NOISE = 0.1, 0.5  # Prior means.
 N_DEVIATIONS = 128
 _SAMPLE_ROWS = 2048
@@ -109,9 +110,8 @@ def cross_fit(
     scores = np.empty((len(bags), len(names), targets.shape[1]))
     errors = np.empty((len(bags), len(names), fold_shocks.shape[1]))
     final = []
-    for fit in _fit_all(
-        names, features, _pooler(scanner, bags, sample, runner), sample, splits, rng
-    ):
+    pool = _pooler(scanner, bags, sample, runner)
+    for fit in _fit_all(names, features, pool, sample, splits, rng):
         if fit.split == len(folds):
             final.append(fit._replace(design=np.ascontiguousarray(fit.design)))
         else:
@@ -157,18 +157,14 @@ def _fit_all(
     if features:
         *blocks, screened = range(len(features))
         cut = -len(SUMMARY_BLOCKS)
-        yield from fit_pooled(
-            names.index("pooled"), tuple(blocks[:cut]), features, _POOLED_NOISE, splits, rng
-        )
-        yield from fit_pooled(
-            names.index("summary"), tuple(blocks[cut:]), features, _SUMMARY_NOISE, splits, rng
-        )
+        layers = {
+            "pooled": (blocks[:cut], _POOLED_NOISE),
+            "summary": (blocks[cut:], _SUMMARY_NOISE),
+        }
+        for name, (own, noise) in layers.items():
+            yield from fit_pooled(names.index(name), tuple(own), features, noise, splits, rng)
         yield from fit_screened(names.index("screened"), screened, features[screened], splits, rng)
-    signs = {
-        names.index(name): sign
-        for name, sign in [("witness+", 1), ("witness-", -1)]
-        if name in names
-    }
+    signs = {names.index(name): sign for name, sign in _WITNESS_SIGNS.items() if name in names}
     for target in range(splits[0].targets.shape[1]):
         yield from fit_witnesses(signs, target, pool, sample, splits, rng)
 

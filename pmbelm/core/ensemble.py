@@ -117,9 +117,8 @@ def fit_ensemble(
     stack = StackData(fit.scores, observed, shapes, rates, bag_weights)
     draws = fit_stack(stack, rng)
     errors = _split_error(draws, fit.error_products / len(bags)) if regression else (1.0, 0.0)
-    return Ensemble(fit.members, draws, *errors), Training(
-        bags.ids, stack, fitted_scores, tuning, fit.pooled
-    )
+    training = Training(bags.ids, stack, fitted_scores, tuning, fit.pooled)
+    return Ensemble(fit.members, draws, *errors), training
 
 
 def member_targets(observed: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 
 def linked_units(fingerprints: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    """Number the sets of bags that equal fingerprints or a shared group tie together: (n_bags,).
+    """Label the sets of bags that equal fingerprints or a shared group tie together: (n_bags,).
 
     Twins are left untied if tying them would leave one set, and so nothing to hold out.
     """

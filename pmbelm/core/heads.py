@@ -57,7 +57,7 @@ class Head:
         return rows
 
     def gradient(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Differentiate each bag's features times its `weights` by its pooled row, for `explain`."""
+        """Differentiate each bag's features times its `weights` by its pooled row."""
         return weights
 
 

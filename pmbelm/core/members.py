@@ -55,7 +55,7 @@ def fit_pooled(
     splits: Sequence[Split],
     rng: np.random.Generator,
 ) -> Iterator[Fit]:
-    """Fit one layer on several blocks, with a variance for each and a prior mean for the `noise`."""
+    """Fit one layer on several blocks, with a variance each. `noise` is the noise's prior mean."""
     parts = [features[block] for block in blocks]
     design, grams = np.hstack(parts), block_grams(parts)
     means = prior_means(len(parts), noise)

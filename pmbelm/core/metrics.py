@@ -16,7 +16,7 @@ def auc(positive: np.ndarray, scores: np.ndarray) -> float:
 
 
 def mean_auc(codes: np.ndarray, scores: np.ndarray) -> float:
-    """Average `auc` over the classes in `codes`, each against the rest by its column of `scores`."""
+    """Average `auc` over the classes in `codes`, each scored by its column of `scores`."""
     return float(np.mean([auc(codes == code, scores[:, code]) for code in np.unique(codes)]))
 
 

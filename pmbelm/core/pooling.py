@@ -113,7 +113,7 @@ class Attended:
 
 
 def attend(hidden: np.ndarray, offsets: np.ndarray, attention: np.ndarray) -> Attended:
-    """Pool `hidden` (n_rows, n_nodes) with the weights ``softmax(hidden @ attention)`` in each bag."""
+    """Pool `hidden` (n_rows, n_nodes) by ``softmax(hidden @ attention)`` within each bag."""
     logits = hidden @ attention
     peak = np.maximum.reduceat(logits, offsets[:-1])
     logits -= np.repeat(peak, np.diff(offsets), axis=0)

@@ -37,13 +37,12 @@ def latent_samples(
 
     `shocks`, standard normal and of shape (n_draws, n_targets, n_deviations), perturb the members.
     """
-    return stack_latent(draws, scores) + (
-        shocks.swapaxes(0, 1) @ spread.transpose(1, 2, 0)
-    ).transpose(1, 2, 0)
+    errors = shocks.swapaxes(0, 1) @ spread.transpose(1, 2, 0)  # (n_targets, n_draws, n_bags)
+    return stack_latent(draws, scores) + errors.transpose(1, 2, 0)
 
 
 def centring_shift(latent: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Find the shift, (n_bags, n_targets), that gives draws of logits the `wanted` mean probability.
+    """Find the shift, (n_bags, n_targets), that gives logits the `wanted` mean probability.
 
     The stack was fitted to held-out scores, so its probabilities already pay for the members'
     errors. Spreading the logits round them would pull the mean towards even odds a second time.
@@ -65,10 +64,8 @@ def held_out_predictions(data: StackData, draws: np.ndarray) -> tuple[np.ndarray
     """
     predictions, densities = [], []
     for bags in _blocks(draws, data.scores):
-        weights, latent = (
-            held_out_weights(data, draws, bags),
-            stack_latent(draws, data.scores[bags]),
-        )
+        weights = held_out_weights(data, draws, bags)
+        latent = stack_latent(draws, data.scores[bags])
         values = latent if data.regression else np.exp(stack_log_probabilities(latent))
         predictions.append(np.einsum("dn,dnk->nk", np.exp(weights), values))
         densities.append(logsumexp(weights + data.pointwise(draws, bags), axis=0))

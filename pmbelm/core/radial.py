@@ -58,11 +58,9 @@ def fit_radial_basis(
 
 def _augment(rows: np.ndarray) -> np.ndarray:
     augmented = np.empty((len(rows), rows.shape[1] + 2), dtype=np.float32)
-    augmented[:, :-2], augmented[:, -2], augmented[:, -1] = (
-        rows,
-        np.einsum("ij,ij->i", rows, rows),
-        1,
-    )
+    augmented[:, :-2] = rows
+    augmented[:, -2] = np.einsum("ij,ij->i", rows, rows)
+    augmented[:, -1] = 1
     return augmented
 
 

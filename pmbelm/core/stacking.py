@@ -55,13 +55,12 @@ class StackData:
         return np.repeat([True, False, True], [*self.scores.shape[1:], int(self.regression)])
 
     def pointwise(self, draws: np.ndarray, bags: slice = slice(None)) -> np.ndarray:
-        """Return the log likelihood of `bags` under `draws` (n_draws, n_parameters), a bag a column."""
+        """Return the log likelihood of `bags` under `draws`, in shape (n_draws, n_bags)."""
         latent, observed = stack_latent(draws, self.scores[bags]), self.observed[bags]
         if self.regression:
             noise = draws[:, -1:]
-            return normal_log_density(observed, latent[..., 0], noise) - LEAST_SQUARED_ERROR / (
-                2 * noise
-            )
+            density = normal_log_density(observed, latent[..., 0], noise)
+            return density - LEAST_SQUARED_ERROR / (2 * noise)
         if latent.shape[-1] == 1:
             return log_sigmoid(latent[..., 0] * (2 * observed - 1))
         return stack_log_probabilities(latent)[:, np.arange(len(observed)), observed]
@@ -102,11 +101,9 @@ def stack_latent(draws: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def stack_log_probabilities(latent: np.ndarray) -> np.ndarray:
     """Map logits (..., n_targets) to log probabilities (..., n_classes)."""
-    return (
-        class_log_probabilities(latent, "sigmoid")
-        if latent.shape[-1] == 1
-        else log_softmax(latent, axis=-1)
-    )
+    if latent.shape[-1] == 1:
+        return class_log_probabilities(latent, "sigmoid")
+    return log_softmax(latent, axis=-1)
 
 
 def stack_mode(data: StackData) -> tuple[np.ndarray, np.ndarray]:
@@ -144,11 +141,9 @@ def weigh_stack(
 
     def parameters(points: np.ndarray) -> np.ndarray:
         draws = knee * np.where(positive, -log_sigmoid(-points), points)
-        return (
-            draws
-            if fixed_noise is None
-            else np.pad(draws, ((0, 0), (0, 1)), constant_values=fixed_noise)
-        )
+        if fixed_noise is None:
+            return draws
+        return np.pad(draws, ((0, 0), (0, 1)), constant_values=fixed_noise)
 
     def log_density(points: np.ndarray) -> np.ndarray:
         draws = parameters(points)

@@ -64,12 +64,8 @@ class Members:
         features = [block(scan) for block in self.blocks]
         attended = iter(np.moveaxis(np.asarray(scan.attended), 1, 0))
         for term in self.terms:
-            yield (
-                term,
-                np.hstack([features[block] for block in term.blocks])
-                if term.blocks
-                else next(attended),
-            )
+            parts = [features[block] for block in term.blocks]
+            yield term, np.hstack(parts) if parts else next(attended)
 
     def scores(self, designs: Sequence[tuple[Term, np.ndarray]]) -> np.ndarray:
         """Return the members' scores, in shape (n_bags, n_members, n_targets)."""
@@ -79,13 +75,11 @@ class Members:
         return scores
 
     def spread(self, designs: Sequence[tuple[Term, np.ndarray]], weights: np.ndarray) -> np.ndarray:
-        """Sum the terms' `Readout.spread` with the members' `weights`: (n_bags, n_targets, n_draws)."""
+        """Sum the terms' `Readout.spread` with these `weights`: (n_bags, n_targets, n_draws)."""
         term, design = designs[0]
-        total = np.zeros(
-            (len(design), self.n_targets, term.readout.deviations.shape[1]), np.float32
-        )
+        shape = len(design), self.n_targets, term.readout.deviations.shape[1]
+        total = np.zeros(shape, dtype=np.float32)
         for term, design in designs:
-            total[:, list(term.targets)] += (
-                weights[term.member] * term.readout.spread(design)[:, None]
-            )
+            spread = weights[term.member] * term.readout.spread(design)
+            total[:, list(term.targets)] += spread[:, None]
         return total

@@ -165,25 +165,18 @@ class DefaultModel(BayesianMixin, BagEstimator):
     ) -> tuple[np.ndarray, np.ndarray, np.random.Generator]:
         """Return rows of the stack's draws, shocks for the members, and the generator."""
         draws = max(check_scalar(draws, "draws", Integral, min_val=1), at_least)
-        rng = np.random.default_rng(
-            [self.seed_ if random_state is None else seed_from(random_state), 1]
-        )
+        seed = self.seed_ if random_state is None else seed_from(random_state)
+        rng = np.random.default_rng([seed, 1])
         stack = self.ensemble_.draws
         rows = np.resize(rng.permutation(len(stack)), draws)
-        return (
-            stack[rows],
-            rng.standard_normal((draws, self.ensemble_.members.n_targets, N_DEVIATIONS)),
-            rng,
-        )
+        shocks = rng.standard_normal((draws, self.ensemble_.members.n_targets, N_DEVIATIONS))
+        return stack[rows], shocks, rng
 
     def _bayes_layer(self, name: str) -> Any:
         from pmbelm.bayes import Observations, PooledLayer, StackLayer
 
-        training, scale, classes = (
-            self.training_,
-            self._target_scale(),
-            getattr(self, "classes_", None),
-        )
+        training, scale = self.training_, self._target_scale()
+        classes = getattr(self, "classes_", None)
         if name == "stack":
             observed = Observations(training.stack.observed, training.ids, classes, scale)
             return StackLayer(
@@ -206,9 +199,8 @@ class DefaultModel(BayesianMixin, BagEstimator):
             observed=training.stack.observed[training.tuning],
         )
         in_sample[training.tuning] = logsumexp(seen.pointwise(draws), axis=0, b=1 / len(draws))
-        return held_out - np.log(self._target_scale().scale), in_sample - np.log(
-            self._target_scale().scale
-        )
+        log_scale = np.log(self._target_scale().scale)
+        return held_out - log_scale, in_sample - log_scale
 
 
 def _without_single_target(values: np.ndarray) -> np.ndarray:

@@ -59,7 +59,7 @@ class ScaledMatrixEstimator(MatrixEstimator):
 
 
 def _already_scaled(columns: ColumnSummary) -> bool:
-    """Tell whether the rows look like a selection from min-max scaled ones, not like small units."""
+    """Tell a selection from min-max scaled rows apart from rows in small units."""
     # The margin allows for the rounding of the scaler that came before.
     inside = columns.low.min() >= -1e-9 and columns.high.max() <= 1 + 1e-9
     tops = columns.high[columns.high > columns.low]

@@ -34,7 +34,10 @@ class WeightedBags(Bags):
 
 
 class WeightSelfLearner(
-    OneToOneFeatureMixin, TransformerMixin, BagEstimator, auto_wrap_output_keys=None
+    OneToOneFeatureMixin,
+    TransformerMixin,
+    BagEstimator,
+    auto_wrap_output_keys=None,  # type: ignore[call-arg]
 ):
     """Scale features to [0, 1] and learn a weight for each, by the paper's iteration.
 

@@ -38,8 +38,9 @@ class FitSummary:
             "Members, with 90% intervals": self.members,
             "Blocks of the pooled member": self.blocks,
         }
+        style = {"float_format": "{:.3f}".format, "formatters": {"share": "{:.0%}".format}}
         parts = [
-            f"{heading}\n{table.to_string(float_format='{:.3f}'.format, formatters={'share': '{:.0%}'.format})}"
+            f"{heading}\n{table.to_string(**style)}"
             for heading, table in tables.items()
             if len(table)
         ]
@@ -64,11 +65,8 @@ def summarise(name: str, ensemble: Ensemble, training: Training, scale: TargetSc
     }
 
     pooled = training.pooled
-    blocks = pd.DataFrame(
-        {"variance": []}
-        if pooled is None
-        else {"variance": dict(zip(pooled.names, pooled.variances, strict=False))}
-    )
+    variances = {} if pooled is None else dict(zip(pooled.names, pooled.variances, strict=False))
+    blocks = pd.Series(variances, name="variance", dtype=float).to_frame()
     blocks["share"] = blocks["variance"] / blocks["variance"].sum()
     return FitSummary(
         f"{name} fitted to {len(observed)} bags",

@@ -20,7 +20,7 @@ BAGS, Y = named_bags()
 @dataclass(frozen=True)
 class Tanh(blocks.Nodes):
     n_nodes: int = 20
-    weights: np.ndarray = blocks.learned()  # noqa: RUF009
+    weights: np.ndarray = blocks.learned()
 
     def fit(self, sample, rng):
         return replace(self, weights=rng.normal(size=(sample.scaled.shape[1], self.n_nodes)))
