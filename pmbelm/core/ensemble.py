@@ -42,8 +42,8 @@ class Ensemble:
     draws : array of shape (n_draws, n_parameters)
         From the stack's posterior.
     spread_factor, noise_variance : float
-        For real targets, the factor on the members' spread and the noise that is left beside
-        it, which together make up the held-out error. For classes, 1 and 0.
+        For real targets, the factor on the members' spread and the least noise beside it,
+        which together made up the held-out error in training. For classes, 1 and 0.
     """
 
     members: Members
@@ -55,6 +55,15 @@ class Ensemble:
     def weights(self) -> np.ndarray:
         """The members' posterior mean weights, of shape (n_members,)."""
         return self.draws[:, : len(self.members.names)].mean(axis=0)
+
+    def noise(self, spread: np.ndarray) -> np.ndarray:
+        """Return the variance, (n_bags, n_targets), that a new target adds to the `spread`.
+
+        Nodes are centred on training bags, so members tend to claim less spread for a new bag
+        than for a held-out one. Whatever they leave of the held-out error counts as noise.
+        """
+        held_out_error = self.draws[:, -1].mean() if self.noise_variance else 0.0
+        return np.maximum(held_out_error - np.sum(spread**2, axis=2), self.noise_variance)
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class DefaultModel(BayesianMixin, BagEstimator):
         """
         scores, spread = self._evaluate(X, spread=True)
         mean, variance = latent_moments(self.ensemble_.draws, scores, spread)
-        std = np.sqrt(variance + include_noise * self.ensemble_.noise_variance)
+        std = np.sqrt(variance + include_noise * self.ensemble_.noise(spread))
         return _without_single_target(mean), _without_single_target(std)
 
     def explain(self, X: BagsLike, *, target_class: object = None) -> pd.DataFrame:

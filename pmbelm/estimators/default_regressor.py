@@ -72,5 +72,5 @@ class BayesianMILRegressor(GaussianRegressorMixin, DefaultModel):
         stack, shocks, rng = self._random_draws(draws, random_state)
         values = latent_samples(stack, shocks, scores, spread)[..., 0]
         if noisy:
-            values += rng.normal(0, np.sqrt(self.ensemble_.noise_variance), values.shape)
+            values += rng.normal(0, np.sqrt(self.ensemble_.noise(spread)[:, 0]), values.shape)
         return self.target_scale_.restore(values)

@@ -8,7 +8,7 @@ from sklearn import metrics
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
 
 import pmbelm
-from pmbelm import BayesianMILClassifier, BayesianMILRegressor, InputError, blocks
+from pmbelm import Bags, BayesianMILClassifier, BayesianMILRegressor, InputError, blocks
 from pmbelm.core import cross_fitting, ensemble, passes, standardising
 from pmbelm.datasets import load_digit_bags, make_bags
 from tests.helpers import named_bags
@@ -202,7 +202,11 @@ def test_streamed_bags_improve_the_fit_and_are_scored_unseen(kind, monkeypatch):
     task = {"separation": 3.5, "n_features": 60} | (
         {"task": "regression"} if kind is BayesianMILRegressor else {}
     )
-    (bags, y), test = (make_bags(800, random_state=seed, **task) for seed in (0, 1))
+    bags, y = make_bags(1600, random_state=0, **task)
+    # Off the axes, 50 bags are too few to find the witnesses.
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(60, 60)))[0]
+    bags = Bags(bags.instances @ rotation, bags.offsets)
+    (bags, y), test = (bags[:800], y[:800]), (bags[800:], y[800:])
     small, large = (kind(random_state=0).fit(bags[:n], y[:n]) for n in (50, 800))
     assert large.score(*test) > small.score(*test) + 0.02
     shuffled = kind(random_state=0).fit(bags, y[::-1])
