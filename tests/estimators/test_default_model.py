@@ -199,10 +199,8 @@ def test_chunked_and_whole_results_agree(model, monkeypatch):
 @pytest.mark.parametrize("kind", [BayesianMILClassifier, BayesianMILRegressor])
 def test_streamed_bags_improve_the_fit_and_are_scored_unseen(kind, monkeypatch):
     monkeypatch.setattr(ensemble, "TUNING_BAGS", 50)
-    task = {"separation": 3.5, "n_features": 60} | (
-        {"task": "regression"} if kind is BayesianMILRegressor else {}
-    )
-    bags, y = make_bags(1600, random_state=0, **task)
+    task, separation = ("regression", 1.5) if kind is BayesianMILRegressor else ("witness", 3.5)
+    bags, y = make_bags(1600, task=task, separation=separation, n_features=60, random_state=0)
     # Off the axes, 50 bags are too few to find the witnesses.
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(60, 60)))[0]
     bags = Bags(bags.instances @ rotation, bags.offsets)
