@@ -6,6 +6,7 @@ from pmbelm.bayes.observations import Observations
 from pmbelm.bayes.options import SampleOptions
 from pmbelm.bayes.pooled import PooledLayer
 from pmbelm.bayes.stack import StackLayer
+from pmbelm.bayes.terms import linear_term
 from pmbelm.bayes.verdicts import CheckRow, CrossCheck
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "PooledLayer",
     "SampleOptions",
     "StackLayer",
+    "linear_term",
     "summary",
 ]

@@ -33,7 +33,7 @@ def check_linear(
     """Run every comparison, with NUTS if its options are given."""
     # PyMC gets a decomposition of its own, so that a fault in the fit's shows as a disagreement.
     fresh = decompose(design, targets)
-    likelihood = pymc_objective(marginal_model(fresh, linear_priors()))
+    likelihood = marginal_likelihood(fresh)
     dense = DenseGaussian(design, targets)
     probe = np.asarray(design[:_PROBE_BAGS])
     rows = [
@@ -93,7 +93,7 @@ def _optimum_rows(
     dense: DenseGaussian,
     probe: np.ndarray,
 ) -> list[CheckRow]:
-    alpha, noise, height = _type_two_optimum(fresh, likelihood)
+    alpha, noise, height = type_two_optimum(fresh, likelihood)
     versus = "fixed point vs type-II ML"
     evidence = compare(f"highest evidence: {versus}", layer.log_evidence, height, 1e-3, "nats")
     if evidence.status == "fail" and layer.log_evidence < height:
@@ -113,8 +113,13 @@ def _optimum_rows(
     ]
 
 
-def _type_two_optimum(spectrum: Spectrum, likelihood: Objective) -> tuple[float, float, float]:
-    """Maximise PyMC's likelihood over (log ridge, log noise), from starts blind to the fit."""
+def marginal_likelihood(spectrum: Spectrum) -> Objective:
+    """Return PyMC's log evidence, as a function of the logs of the hyperparameters."""
+    return pymc_objective(marginal_model(spectrum, linear_priors()))
+
+
+def type_two_optimum(spectrum: Spectrum, likelihood: Objective) -> tuple[float, float, float]:
+    """Maximise PyMC's likelihood from starts blind to the fit; return alpha, s2 and its height."""
     to_logs = np.array([[1.0, -1.0], [0.0, 1.0]])
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
