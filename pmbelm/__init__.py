@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `import pmbelm` and `pmbelm --help` pay for no dependency.
 _EXPORTS = {
     "bags": ["Bags"],
+    "description": ["describe"],
     "estimators": [
         "BELMMIL",
         "BELMClassifier",
@@ -23,13 +24,14 @@ _EXPORTS = {
     "exceptions": ["BoundaryWarning", "ExtrapolationWarning", "InputError", "SamplingWarning"],
     "io": ["bags_from_frame", "load", "read_bags", "save"],
 }
-_SUBPACKAGES = ["bayes", "blocks", "datasets"]
+_SUBPACKAGES = ["bayes", "blocks", "datasets", "plots"]
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = sorted(_HOME)
 
 if TYPE_CHECKING:
     from pmbelm.bags import Bags as Bags
+    from pmbelm.description import describe as describe
     from pmbelm.estimators import *  # noqa: F403
     from pmbelm.exceptions import *  # noqa: F403
     from pmbelm.io import *  # noqa: F403

@@ -58,6 +58,7 @@ class Bags:
         n_bags = len(edges) - 1
         self._starts, self._sizes = edges[:-1], np.diff(edges)
         self._columns: np.ndarray | None = None
+        self._fill: np.ndarray | None = None
         self._ids = np.arange(n_bags) if ids is None else _distinct(ids, n_bags, "ids", "bag")
         self._groups = None if groups is None else check_groups(groups, self._ids)
         self._rows = None if rows is None else _vector(rows, n_instances, "rows", "instance")
@@ -139,7 +140,8 @@ class Bags:
             rows = self._store[starts[0] : starts[-1] + sizes[-1]]
         else:
             rows = self._store[row_index(starts, sizes)]
-        return rows if self._columns is None else rows[:, self._columns]
+        rows = rows if self._columns is None else rows[:, self._columns]
+        return rows if self._fill is None else _with_gaps_filled(rows, self._fill)
 
     def take_features(self, columns: np.ndarray) -> Self:
         """Return a view of the features at the positions `columns`, of shape (n_kept,)."""
@@ -147,6 +149,15 @@ class Bags:
         view._columns = columns if self._columns is None else self._columns[columns]
         if self._feature_names is not None:
             view._feature_names = self._feature_names[columns]
+        if self._fill is not None:
+            view._fill = self._fill[columns]
+        return view
+
+    def filled(self, values: ArrayLike) -> Self:
+        """Return a view that reads `values`, one or (n_features,), in place of missing values."""
+        view = copy.copy(self)
+        if self._fill is None:
+            view._fill = np.broadcast_to(np.asarray(values, dtype=float), self.n_features)
         return view
 
     def __len__(self) -> int:
@@ -243,6 +254,14 @@ def check_groups(groups: ArrayLike, ids: np.ndarray) -> np.ndarray:
     if (missing := pd.isna(values)).any():
         raise InputError(f"Bag {listing(ids[missing])} has no group. Give it one of its own.")
     return values
+
+
+def _with_gaps_filled(rows: Any, fill: np.ndarray) -> Any:
+    if not sparse.issparse(rows):
+        gaps = np.isnan(rows)
+        return np.where(gaps, fill, rows) if gaps.any() else rows
+    values = np.where(np.isnan(rows.data), fill[rows.indices], rows.data)
+    return sparse.csr_array((values, rows.indices, rows.indptr), shape=rows.shape)
 
 
 def _frame_values(frame: pd.DataFrame, what: str) -> np.ndarray:

@@ -50,13 +50,15 @@ def batches(bags: Bags, max_rows: int, max_bags: int | None = None) -> Iterator[
         first = stop
 
 
-def chunks(bags: Bags, max_rows: int | None = None) -> Iterator[Chunk]:
+def chunks(
+    bags: Bags, max_rows: int | None = None, *, allow_missing: bool = False
+) -> Iterator[Chunk]:
     """Yield every instance once, in order, in chunks of at most `max_rows` rows.
 
     Raises
     ------
     InputError
-        At the first NaN or infinity, naming its bag, instance and feature.
+        At the first infinity, or NaN unless `allow_missing`, naming its bag, instance and feature.
     """
     max_rows = max_rows or max(1, CHUNK_CELLS // max(1, bags.n_features))
     for part in batches(bags, max_rows):
@@ -64,15 +66,18 @@ def chunks(bags: Bags, max_rows: int | None = None) -> Iterator[Chunk]:
             sizes = np.minimum(bags.sizes[part] - skipped, max_rows)
             rows = bags.read(bags.starts[part] + skipped, sizes)
             chunk = Chunk(rows, offsets_of(sizes), part, skipped)
-            _require_finite(chunk, bags)
+            _require_finite(chunk, bags, allow_missing)
             yield chunk
 
 
-def _require_finite(chunk: Chunk, bags: Bags) -> None:
-    if np.isfinite(chunk.rows.data if sparse.issparse(chunk.rows) else chunk.rows).all():
+def _require_finite(chunk: Chunk, bags: Bags, allow_missing: bool) -> None:
+    def usable(values: np.ndarray) -> np.ndarray:
+        return ~np.isinf(values) if allow_missing else np.isfinite(values)
+
+    if usable(chunk.rows.data if sparse.issparse(chunk.rows) else chunk.rows).all():
         return
     values = chunk.dense()
-    row, column = np.argwhere(~np.isfinite(values))[0]
+    row, column = np.argwhere(~usable(values))[0]
     segment = np.searchsorted(chunk.offsets, row, side="right") - 1
     feature = column if bags.feature_names is None else repr(bags.feature_names[column])
     fault = "NaN (a missing value)" if np.isnan(values[row, column]) else "infinity"

@@ -13,11 +13,12 @@ from pmbelm.cli.check import check
 from pmbelm.cli.demo import demo
 from pmbelm.cli.modelling import explain, fit, predict
 from pmbelm.cli.output import say
+from pmbelm.cli.report import info, report
 from pmbelm.exceptions import InputError
 
 # Plain help, because drawing it with Rich would take longer than all the rest of the start-up.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, fit, predict, explain, check):
+for command in (demo, info, fit, predict, explain, check, report):
     app.command()(command)
 
 # Typer exports no name for the parent of its usage errors, and has moved it between releases.

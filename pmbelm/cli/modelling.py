@@ -7,7 +7,7 @@ from typer import Option
 
 from pmbelm.cli import options as o
 from pmbelm.cli.inputs import read
-from pmbelm.cli.output import print_csv, say, working
+from pmbelm.cli.output import check_writable, print_csv, say, working
 from pmbelm.exceptions import InputError
 
 
@@ -30,8 +30,7 @@ def fit(
     from pmbelm.catalogue import is_regression, make_model
     from pmbelm.io import save
 
-    if output.resolve() == Path(data).resolve():
-        raise InputError(f"The model would overwrite its data, {data}. Give -o another name.")
+    check_writable(output, data)
     table = read(data, labelled=True, bag=bag, label=label, group=group, drop=drop, format=format)
     estimator = make_model(model, seed, is_regression(table.y, task))
     with working(f"Fitting {model}"):

@@ -26,3 +26,4 @@ Task = Annotated[
     str, Option(metavar="KIND", help="classification or regression, if the labels do not say.")
 ]
 Nuts = Annotated[bool, Option("--nuts/--no-nuts", help="Also check the posterior against NUTS.")]
+Folds = Annotated[int, Option(min=2, metavar="N", help="The number of folds.")]

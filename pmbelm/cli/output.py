@@ -3,7 +3,10 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any
+
+from pmbelm.exceptions import InputError
 
 
 def say(message: str) -> None:
@@ -22,6 +25,14 @@ def working(description: str) -> Iterator[None]:
         say(f"{description} ...")
     with redirect_stdout(sys.stderr), console.status(Text(description)):
         yield
+
+
+def check_writable(output: Path, data: str) -> None:
+    """Refuse, before any long work, an output that cannot or should not be written."""
+    if output.resolve() == Path(data).resolve():
+        raise InputError(f"{output} would overwrite its data, {data}. Give -o another name.")
+    if not output.parent.is_dir():
+        raise InputError(f"Cannot write {output}: its folder does not exist. Create it first.")
 
 
 def print_csv(frame: Any) -> None:
