@@ -36,7 +36,9 @@ def ranks(n_simulations: int, method: str, priors: Mapping | None = None) -> pd.
     for seed, (alpha, noise) in enumerate(zip(alphas, noises, strict=True)):
         beta = rng.normal(0, alpha**-0.5, N_NODES)
         y = rng.normal(H @ beta, noise**0.5)
-        layer = LinearLayer(fit_output_layer(decompose(H, y)), H, Observations(y, np.arange(N_BAGS)))
+        layer = LinearLayer(
+            fit_output_layer(decompose(H, y)), H, Observations(y, np.arange(N_BAGS))
+        )
         options = SampleOptions(
             thin * N_DRAWS, 1, method, priors=priors, seed=seed, sampler=sampler
         )

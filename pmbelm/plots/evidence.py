@@ -19,12 +19,12 @@ def plot_evidence(
     model: Any,
     draws: Any = None,
     *,
-    start: tuple[float, float] | None = None,
+    start: tuple[float, float] = (1.0, 1.0),
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the evidence surface with the fixed-point path, the type-II optimum and NUTS draws.
 
-    The optimum comes from maximising PyMC's density, so a path that ends on it is a check.
+    The optimum comes from maximising PyMC's density, so a fit that lies on it is a check.
 
     Parameters
     ----------
@@ -32,9 +32,9 @@ def plot_evidence(
         Fitted.
     draws : ArviZ data, optional
         From ``model.sample()`` or ``model.cross_check(nuts=True).draws``.
-    start : (float, float), optional
-        The weight precision and noise variance at which to start the path. By default it is the
-        fit's own path, which starts close to the peak.
+    start : (float, float), default (1, 1)
+        The weight precision and noise variance at which the path starts. The fit itself starts
+        from a scan, so it finds the highest peak even where this path climbs a lower one.
     ax : Axes, optional
 
     Returns
@@ -46,7 +46,7 @@ def plot_evidence(
 
     layer = part_of(model, "output_layer_", "BELMMIL, BELMClassifier and BELMRegressor")
     spectrum = layer.spectrum
-    history = layer.history if start is None else maximise_evidence(spectrum, start=start).history
+    history = maximise_evidence(spectrum, start=start).history
     path = np.array([history[name] for name in _NAMES])
     *optimum, peak = type_two_optimum(spectrum, marginal_likelihood(spectrum))
     cloud = np.empty((2, 0))
@@ -71,7 +71,8 @@ def plot_evidence(
     if cloud.size:
         ax.plot(*cloud, ".", ms=3, mew=0, color=BLUE, alpha=0.4, rasterized=True, label="Draws")
     ax.plot(*path, "o-", ms=4, lw=1.2, color=ORANGE, label="Fixed-point path")
-    ax.plot(*optimum, "*", ms=14, mfc="none", mec="black", label="Type-II optimum")
+    ax.plot(layer.weight_precision, layer.noise_variance, "D", ms=4, color="black", label="The fit")
+    ax.plot(*optimum, "*", ms=17, mfc="none", mec="black", label="Type-II optimum")
     ax.set(xscale="log", yscale="log", xlabel="Weight precision", ylabel="Noise variance")
     limit = "" if layer.boundary is None else f", highest at the {layer.boundary!r} boundary"
     ax.set_title(f"The evidence{limit}")

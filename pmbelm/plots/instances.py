@@ -64,7 +64,7 @@ def draw_instance_scores(explained: pd.DataFrame, max_bags: int, ax: Axes | None
         ms=5,
         lw=1,
         color=style.ORANGE,
-        label="Selected instance ± 1 sd",
+        label="Selected instance" + " ± 1 sd" * bool((chosen["score_std"] > 0).any()),
     )
     style.label_rows(ax, chosen["bag"])
     part = f"{len(chosen)} of " if len(chosen) < len(ranked) else ""

@@ -55,7 +55,7 @@ def plot_reliability(
     ax.vlines(stated, lower, upper, color=style.BLUE, label="90% interval")
     ax.plot(stated, found, "o", color=style.BLUE, label="A bin, and its number of bags")
     for count, place in zip(counts, zip(stated, upper, strict=True), strict=True):
-        offset = {"xytext": (0, 3), "textcoords": "offset points"}
+        offset = {"xytext": (0, 5), "textcoords": "offset points"}
         ax.annotate(f"{count:,}", place, ha="center", fontsize="x-small", **offset)
     error = probability_scores(codes, table)["calibration_error"]
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.08), xlabel="Stated probability")
@@ -134,7 +134,7 @@ def draw_predictions(
     if classes is None:
         ax.set_xlabel("Target")
     else:
-        event = style.literal(classes[1]) if len(classes) == 2 else "the predicted class"
+        event = f"class {style.literal(classes[1])}" if len(classes) == 2 else "the predicted class"
         ax.set(xlim=(-0.02, 1.02), xlabel=f"Probability of {event}")
     ax.set_title(f"Predictions for {len(frame):,} bags")
     style.legend_below(ax)

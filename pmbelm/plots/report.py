@@ -60,8 +60,6 @@ def write_report(
     random_state : int, Generator or None, default 0
         For the folds and the draws.
     """
-    from pmbelm.bayes import summary
-
     if not (hasattr(model, "cross_check") and hasattr(model, "explain")):
         raise InputError(
             f"A report needs a Bayesian model of bags, which {type(model).__name__} is not. "
@@ -80,7 +78,8 @@ def write_report(
 
     classifier = is_classifier(model)
     description = describe(bags, labels, regression=not classifier)
-    ranked = _by_certainty(held_out)
+    classes = getattr(fitted, "classes_", None)
+    ranked = _by_certainty(held_out, classes)
     n_listed = min(_N_LISTED, len(bags) // 2)
     write_page(
         path,
@@ -92,10 +91,8 @@ def write_report(
         notes=notes,
         n_folds=held_out.predictions["fold"].nunique(),
         no_skill="the classes' shares" if classifier else "the mean target",
-        scores=held_out.scores.rename(lambda name: name.replace("_", " ")).reset_index(
-            names="metric"
-        ),
-        performance=_performance(held_out, getattr(fitted, "classes_", None)),
+        scores=_scores(held_out),
+        performance=_performance(held_out, classes),
         ranking="the predicted class's probability" if classifier else "their interval's width",
         most_certain=ranked[:n_listed],
         least_certain=ranked[::-1][:n_listed],
@@ -103,7 +100,7 @@ def write_report(
         fit=_fit(fitted, draws),
         check=check,
         sampler="NUTS" if nuts else "direct draws",
-        posterior=summary(draws, _summarised(draws)).reset_index(names="parameter"),
+        posterior=_posterior(draws),
     )
     for message in first.values():
         warnings.warn(message, stacklevel=2)
@@ -114,13 +111,22 @@ def _direct_draws(model: Any, seed: int) -> Any:
     return model.sample(method="direct", random_state=seed, **unused)
 
 
-def _summarised(draws: Any) -> list[str]:
-    """Leave out the weights of random nodes, which are many and mean nothing one by one."""
-    variables = draws["posterior"].data_vars
-    return [name for name, values in variables.items() if not {"node", "bag"} & set(values.dims)]
+def _scores(held_out: HeldOut) -> pd.DataFrame:
+    scores = held_out.scores.round(12).rename(lambda name: name.replace("_", " "))
+    return scores.reset_index(names="metric")
 
 
-def _by_certainty(held_out: HeldOut) -> pd.DataFrame:
+def _posterior(draws: Any) -> pd.DataFrame:
+    from pmbelm.bayes import summary
+
+    # The weights of random nodes are many, and mean nothing one by one.
+    variables = draws["posterior"].data_vars.items()
+    table = summary(draws, [name for name, values in variables if "node" not in values.dims])
+    table["r_hat"] = table["r_hat"].map("{:.3f}".format)
+    return table.drop(columns="mcse_sd").reset_index(names="parameter")
+
+
+def _by_certainty(held_out: HeldOut, classes: np.ndarray | None) -> pd.DataFrame:
     frame = held_out.predictions
     if held_out.probabilities is None:
         doubt, stated = (frame["upper"] - frame["lower"]).to_numpy(), []
@@ -130,6 +136,8 @@ def _by_certainty(held_out: HeldOut) -> pd.DataFrame:
     deciding = selected[["bag", "instance", "row", "score"]]
     table = frame[["bag", "label", "prediction", *stated, "lower", "upper"]].merge(deciding)
     names = {"instance": "deciding instance", "row": "its row", "score": "its score"}
+    if classes is not None and len(classes) == 2:
+        names["probability"] = f"probability of {classes[1]}"
     return table.iloc[np.argsort(doubt, kind="stable")].rename(columns=names)
 
 
@@ -161,7 +169,7 @@ def _fit(model: Any, draws: Any) -> list[Picture]:
         return [
             picture(
                 partial(plot_evidence, model, draws),
-                "The fit's path should end on the optimum that PyMC finds, among the draws.",
+                "The fit should lie on the optimum that PyMC finds, among the draws.",
             ),
             picture(
                 partial(plot_feature_weights, model),

@@ -60,7 +60,7 @@ def legend_below(ax: Axes) -> None:
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
             borderaxespad=4.2,
-            ncols=3,
+            ncols=4,
             frameon=False,
             fontsize="small",
         )
