@@ -22,7 +22,7 @@ _EXPORTS = {
         "WeightSelfLearner",
     ],
     "exceptions": ["BoundaryWarning", "ExtrapolationWarning", "InputError", "SamplingWarning"],
-    "io": ["bags_from_frame", "load", "read_bags", "save"],
+    "io": ["bags_from_frame", "load", "read_bags", "save", "write_bags"],
 }
 _SUBPACKAGES = ["bayes", "blocks", "datasets", "plots"]
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}

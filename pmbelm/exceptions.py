@@ -17,6 +17,10 @@ class InputTypeError(InputError, TypeError):
     """An input has the wrong type altogether."""
 
 
+class MissingExtraError(ImportError):
+    """A feature needs a package that one of pmbelm's extras installs."""
+
+
 class BoundaryWarning(UserWarning):
     """The evidence is highest with no signal or with no noise."""
 

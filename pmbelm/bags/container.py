@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from pmbelm.bags.stores import PartStore
 from pmbelm.exceptions import InputError, InputTypeError, listing
 
 
@@ -52,7 +53,9 @@ class Bags:
         *,
         rows: ArrayLike | None = None,
     ) -> None:
-        self._store = as_matrix(instances, "instances")
+        self._store = (
+            instances if isinstance(instances, PartStore) else as_matrix(instances, "instances")
+        )
         n_instances, n_features = self._store.shape
         edges = _check_offsets(offsets, n_instances)
         n_bags = len(edges) - 1

@@ -12,6 +12,10 @@ from pmbelm.exceptions import InputError
 
 # About 4 MB of float64: large enough to hide Python's overhead, small enough to stay in cache.
 CHUNK_CELLS = 2**19
+IMPUTE = (
+    "impute it with --missing median (in Python: read with missing='keep', and give the estimator "
+    "missing='median')"
+)
 
 
 @dataclass(frozen=True)
@@ -76,12 +80,15 @@ def _require_finite(chunk: Chunk, bags: Bags, allow_missing: bool) -> None:
 
     if usable(chunk.rows.data if sparse.issparse(chunk.rows) else chunk.rows).all():
         return
-    values = chunk.dense()
-    row, column = np.argwhere(~usable(values))[0]
+    cells = sparse.coo_array(chunk.rows.astype(float))
+    first = np.argmin(usable(cells.data))
+    row, column, value = cells.row[first], cells.col[first], cells.data[first]
     segment = np.searchsorted(chunk.offsets, row, side="right") - 1
     feature = column if bags.feature_names is None else repr(bags.feature_names[column])
-    fault = "NaN (a missing value)" if np.isnan(values[row, column]) else "infinity"
+    fault, remedy = "infinity", "Correct or remove it"
+    if np.isnan(value):
+        fault, remedy = "NaN (a missing value)", f"Correct or remove it, or {IMPUTE}"
     raise InputError(
         f"Bag {str(bags.ids[chunk.bags][segment])!r} has {fault} in feature {feature} of its "
-        f"instance {row - chunk.offsets[segment] + chunk.skipped}. Correct or remove it."
+        f"instance {row - chunk.offsets[segment] + chunk.skipped}. {remedy}."
     )

@@ -19,7 +19,7 @@ def encode_labels(y: ArrayLike | None, bags: Bags) -> tuple[np.ndarray, np.ndarr
     codes : array of int of shape (n_bags,)
         Each bag's position in `classes`.
     """
-    labels = _one_for_each_bag(y, bags)
+    labels = one_target_each(y, bags)
     if labels.dtype == object and not all(isinstance(label, str) for label in labels):
         labels = pd.Series(labels).infer_objects().to_numpy()
         if labels.dtype == object:
@@ -42,7 +42,7 @@ def encode_labels(y: ArrayLike | None, bags: Bags) -> tuple[np.ndarray, np.ndarr
 
 def check_real_targets(y: ArrayLike | None, bags: Bags) -> np.ndarray:
     """Return the bags' targets as finite floats of shape (n_bags,)."""
-    given = _one_for_each_bag(y, bags)
+    given = one_target_each(y, bags)
     values = np.asarray(pd.to_numeric(given, errors="coerce"), dtype=float)
     if (unusable := ~np.isfinite(values)).any():
         raise InputError(
@@ -52,7 +52,8 @@ def check_real_targets(y: ArrayLike | None, bags: Bags) -> np.ndarray:
     return values
 
 
-def _one_for_each_bag(y: ArrayLike | None, bags: Bags) -> np.ndarray:
+def one_target_each(y: ArrayLike | None, bags: Bags) -> np.ndarray:
+    """Return `y` as a vector of any type, with a value for each bag."""
     if y is None:
         raise InputError(
             "This estimator requires y to be passed, but the target y is None. If the bags came "

@@ -14,7 +14,7 @@ from pmbelm.cli.demo import demo
 from pmbelm.cli.modelling import explain, fit, predict
 from pmbelm.cli.output import say
 from pmbelm.cli.report import info, report
-from pmbelm.exceptions import InputError
+from pmbelm.exceptions import InputError, MissingExtraError
 
 # Plain help, because drawing it with Rich would take longer than all the rest of the start-up.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -54,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except BrokenPipeError:  # The reader, such as `head`, has all that it wanted.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 0
-        except (InputError, OSError) as error:
+        except (InputError, MissingExtraError, OSError) as error:
             return _mistake(str(error))
         except typer.Abort:
             return 130

@@ -1,13 +1,16 @@
 """Gather the rows of a parsed table into bags."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from pmbelm.bags import Bags
+from pmbelm.bags import Bags, chunks
 from pmbelm.bags.container import offsets_of
+from pmbelm.bags.reading import CHUNK_CELLS, IMPUTE
+from pmbelm.bags.stores import PartStore
 from pmbelm.exceptions import listing
-from pmbelm.io.keys import encode, one_for_each_bag, read_ids, read_labels, refuse_hidden_header
+from pmbelm.io.keys import Coded, read_keys
 from pmbelm.io.records import Columns, Dataset, Request
 from pmbelm.io.roles import Roles
 from pmbelm.io.table import Header, Table
@@ -16,29 +19,21 @@ _BLOCK_ROWS = 2**13  # Transposing a block at a time spares a whole copy of the 
 
 
 def assemble(
-    table: Table, roles: Roles, request: Request, format: str, notes: Sequence[str] = ()
+    table: Table,
+    roles: Roles,
+    request: Request,
+    format: str,
+    notes: Sequence[str] = (),
+    *,
+    instances: PartStore | None = None,
 ) -> Dataset:
-    """Return the bags and labels of a table, adding to its reader's `notes`."""
+    """Return a table's bags and labels, adding to `notes`. Its features may be `instances`."""
     header, notes = table.header, [*notes, *roles.notes]
-    ids = read_ids(table, roles)
-    y = groups = None
-    if roles.label is not None:
-        labels = read_labels(table, roles.label, notes)
-        if header.names is None and request.like is None:
-            refuse_hidden_header(table, ids, labels)
-        y = one_for_each_bag(table, ids, labels, "label", optional=request.like is not None)
-        if y is None:
-            notes.append("Not every bag has a label, so the labels were left out.")
-    if roles.group is not None:
-        groups = one_for_each_bag(table, ids, encode(table, roles.group), "group")
-
-    instances, rows = _read_features(table, roles.features, request.keep_missing), table.rows
-    if (np.diff(ids.codes) < 0).any():
-        order = np.argsort(ids.codes, kind="stable")
-        instances, rows = instances[order], rows[order]
-        notes.append("The rows of some bags were apart, and were brought together.")
+    ids, y, groups = read_keys(table, roles, request, notes)
+    values = instances or _read_features(table, roles.features, request.keep_missing)
+    values, rows = in_bag_order(values, table.rows, ids, notes)
     names = None if header.names is None else [header.names[index] for index in roles.features]
-    bags = Bags(instances, offsets_of(np.bincount(ids.codes)), ids.values, names, groups, rows=rows)
+    bags = Bags(values, offsets_of(np.bincount(ids.codes)), ids.values, names, groups, rows=rows)
 
     if request.like is None and (suspects := _bag_level_columns(bags, header, roles)):
         if roles.label is None and request.label is None:
@@ -59,6 +54,17 @@ def assemble(
     return Dataset(bags, y, format, columns, tuple(notes))
 
 
+def in_bag_order(
+    values: Any, rows: np.ndarray, ids: Coded, notes: list[str]
+) -> tuple[Any, np.ndarray]:
+    """Bring each bag's `values` and `rows` together, in their own order."""
+    if not (np.diff(ids.codes) < 0).any():
+        return values, rows
+    notes.append("The rows of some bags were apart, and were brought together.")
+    order = np.argsort(ids.codes, kind="stable")
+    return values[order], rows[order]
+
+
 def _read_features(table: Table, columns: list[int], keep_missing: bool) -> np.ndarray:
     features = table.frame.iloc[:, columns]
     dtype = np.float32 if (features.dtypes == np.float32).all() else np.float64
@@ -74,7 +80,7 @@ def _read_features(table: Table, columns: list[int], keep_missing: bool) -> np.n
         if np.isnan(values[row, index]):
             message = (
                 f"the value is missing. Fill it in, pass the column as "
-                f"{table.header.option('drop')}, or read it as NaN with missing='keep'."
+                f"{table.header.option('drop')}, or {IMPUTE}."
             )
         raise table.error(message, row, columns[index])
     return values
@@ -85,7 +91,12 @@ def _bag_level_columns(bags: Bags, header: Header, roles: Roles) -> list[str | i
     # One bag rules out nearly every column, which saves two passes over the table.
     largest = bags[bags.sizes.argmax()]
     candidates = np.flatnonzero(~(np.fmin.reduce(largest) < np.fmax.reduce(largest)))
-    values = bags.instances[:, candidates]
+    if not len(candidates):
+        return []
+    narrow = chunks(
+        bags.take_features(candidates), CHUNK_CELLS // bags.n_features + 1, allow_missing=True
+    )
+    values = np.concatenate([chunk.rows for chunk in narrow])
     low, high = np.fmin.reduceat(values, bags.starts), np.fmax.reduceat(values, bags.starts)
     found = ~(low < high).any(axis=0) & (np.fmin.reduce(low) < np.fmax.reduce(high))
     return [header.key(roles.features[index]) for index in candidates[found]]

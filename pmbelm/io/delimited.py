@@ -1,7 +1,7 @@
 """Read delimited text: CSV and its relatives."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -23,10 +23,32 @@ _EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) el
 
 def read_delimited(path: Path, request: Request) -> Dataset:
     """Read a file with a row for each instance."""
-    file = open_text(path)
+    return read_table(open_text(path), request, "csv")
+
+
+def read_table(file: TextFile, request: Request, format: str) -> Dataset:
+    """Read text with a row for each instance, wherever it came from."""
     layout = find_layout(file, request.names)
     roles = assign_roles(layout.header, request)
+    table, notes = parse_table(file, layout, roles)
+    return assemble(table, roles, request, format, notes)
 
+
+def read_text_cells(
+    file: TextFile, expected: list[str], is_id: Callable[[str], bool]
+) -> tuple[Table, list[str]]:
+    """Read a small table with no features. A row in which some cell `is_id` is no header."""
+    layout = find_layout(file, expected, is_id)
+    records, width = list(_records(file, layout, strict=True)), layout.header.width
+    frame = pd.DataFrame([record.cells[:width] for record in records], dtype=object)
+    decimal = _decimal_mark(records, list(range(width))) or "."
+    rows = np.arange(len(frame))
+    table = Table(layout.header, frame, rows, lambda row: f"line {records[row].line}", decimal)
+    return table, [*file.notes, *layout.notes]
+
+
+def parse_table(file: TextFile, layout: Layout, roles: Roles) -> tuple[Table, list[str]]:
+    """Return the cells, with the features as numbers, and what was inferred."""
     decimal = _decimal_mark(layout.sample, roles.features)
     if decimal is None and roles.label is not None:
         decimal = _decimal_mark(layout.sample, [roles.label])
@@ -41,8 +63,7 @@ def read_delimited(path: Path, request: Request) -> Dataset:
     notes = [*file.notes, *layout.notes]
     if decimal == ",":
         notes.append("Numbers have a decimal comma.")
-    table = Table(layout.header, frame, np.arange(len(frame)), locate, decimal or ".")
-    return assemble(table, roles, request, "csv", notes)
+    return Table(layout.header, frame, np.arange(len(frame)), locate, decimal or "."), notes
 
 
 def _records(file: TextFile, layout: Layout, *, strict: bool = False) -> Iterator[Record]:

@@ -11,7 +11,7 @@ from pmbelm.bags import Bags
 from pmbelm.exceptions import InputError, InputTypeError
 from pmbelm.io.assemble import assemble
 from pmbelm.io.cells import parse_number, quote
-from pmbelm.io.records import Column, Label, Request, make_request
+from pmbelm.io.records import Column, Dataset, Label, Request, make_request
 from pmbelm.io.roles import assign_roles
 from pmbelm.io.table import Header, Table, clean_name
 
@@ -54,18 +54,27 @@ def bags_from_frame(
             f"frame must be a pandas DataFrame; got {type(frame).__name__}. To read a file, use "
             "pmbelm.read_bags."
         )
-    if frame.empty:
-        raise InputError(f"The DataFrame is empty: its shape is {frame.shape}.")
     _check_positions(frame, request)
-    index = frame.index
+    dataset = frame_dataset(frame, request)
+    return dataset.bags, dataset.y
+
+
+def frame_dataset(
+    frame: pd.DataFrame, request: Request, source: str = "The DataFrame", format: str = ""
+) -> Dataset:
+    """Read a DataFrame, which came from the file `source` if a `format` is given."""
+    if frame.empty:
+        raise InputError(f"{source} is empty: its shape is {frame.shape}.")
+    index, keys = frame.index, (request.bag, request.label, request.group)
     cells = frame.reset_index(drop=True)
     for level in index.names:
-        if isinstance(level, str) and level in (bag, label, group) and level not in cells.columns:
+        if isinstance(level, str) and level in keys and level not in cells.columns:
             cells = pd.concat([cells, index.get_level_values(level).to_frame(index=False)], axis=1)
 
     is_named = list(cells.columns) != list(range(cells.shape[1]))
     names = tuple(clean_name(str(name)) for name in cells.columns) if is_named else None
-    header = Header("The DataFrame", cells.shape[1], names, is_file=False)
+    cells.columns = pd.RangeIndex(cells.shape[1])
+    header = Header(source, cells.shape[1], names, is_file=bool(format))
     roles = assign_roles(header, request)
 
     def locate(row: int) -> str:
@@ -75,8 +84,7 @@ def bags_from_frame(
     for column in roles.features:
         if not types.is_numeric_dtype(dtypes[column]) or types.is_complex_dtype(dtypes[column]):
             cells.isetitem(column, _as_numbers(cells, column, header, locate))
-    dataset = assemble(Table(header, cells, index.to_numpy(), locate, None), roles, request, "")
-    return dataset.bags, dataset.y
+    return assemble(Table(header, cells, index.to_numpy(), locate, None), roles, request, format)
 
 
 def _check_positions(frame: pd.DataFrame, request: Request) -> None:

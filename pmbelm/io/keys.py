@@ -8,6 +8,8 @@ import pandas as pd
 
 from pmbelm.exceptions import listing
 from pmbelm.io.cells import is_missing, is_number, parse_labels, quote, tidy
+from pmbelm.io.records import Request
+from pmbelm.io.results import plain_text
 from pmbelm.io.roles import Roles
 from pmbelm.io.table import Table
 
@@ -36,12 +38,55 @@ class Coded:
 def encode(table: Table, column: int) -> Coded:
     """Code a column, with its values in the order of their first rows."""
     try:
-        codes, distinct = pd.factorize(table.frame.iloc[:, column])
+        codes, distinct = pd.factorize(table.frame[column])
     except TypeError as error:
         raise table.header.error(
             f"expected a single value in each cell ({error}).", table.header.describe(column)
         ) from error
-    return Coded(column, codes, np.asarray(distinct)).mapped(lambda text: tidy(text) or None)
+    coded = Coded(column, codes, np.asarray(distinct))
+    return coded if table.verbatim else coded.mapped(lambda text: plain_text(tidy(text)) or None)
+
+
+def read_keys(
+    table: Table, roles: Roles, request: Request, notes: list[str]
+) -> tuple[Coded, np.ndarray | None, np.ndarray | None]:
+    """Return each row's bag, and each bag's label and group, adding to `notes` if need be."""
+    ids = read_ids(table, roles)
+    y = groups = None
+    if roles.label is not None:
+        labels = read_labels(table, roles.label, notes)
+        if table.header.names is None and request.like is None:
+            refuse_hidden_header(table, ids, labels)
+        if table.labels_instances:
+            labels = _positive_if_any(ids, labels, notes)
+        y = one_for_each_bag(table, ids, labels, "label", optional=request.like is not None)
+        if y is None:
+            notes.append("Not every bag has a label, so the labels were left out.")
+    if roles.group is not None:
+        groups = one_for_each_bag(table, ids, _named(table, encode(table, roles.group)), "group")
+    return _named(table, ids), y, groups
+
+
+def _named(table: Table, cells: Coded) -> Coded:
+    """Spell a file's ids as text whatever their type, so that all formats agree."""
+    if not table.header.is_file:
+        return cells
+    whole = cells.values.dtype.kind == "f" and np.array_equal(cells.values, cells.values.round())
+    names = [f"{value:.0f}" if whole else str(value) for value in cells.values]
+    return cells.merged(np.array(names, dtype=object))
+
+
+def _positive_if_any(ids: Coded, labels: Coded, notes: list[str]) -> Coded:
+    values = labels.values.tolist()
+    if set(values) not in ({0, 1}, {-1, 1}, {"negative", "positive"}):
+        return labels
+    positive = values.index(max(values))
+    codes = np.where(
+        np.isin(ids.codes, ids.codes[labels.codes == positive]), positive, labels.codes
+    )
+    if (codes != labels.codes).any():
+        notes.append("The labels are instances', so a bag is positive if any of its rows is.")
+    return Coded(labels.column, codes, labels.values)
 
 
 def read_ids(table: Table, roles: Roles) -> Coded:
@@ -51,7 +96,7 @@ def read_ids(table: Table, roles: Roles) -> Coded:
         raise table.error("the bag id is empty. Every row needs one.", empty.argmax(), roles.bag)
     last = len(ids.codes) - 1
     is_total = str(ids.values[-1]).casefold() in {"total", "totals", "grand total"}
-    if is_total and ids.codes.argmax() == last:
+    if is_total and not table.verbatim and ids.codes.argmax() == last:
         raise table.error("this is a row of totals, not a bag. Remove it.", last, roles.bag)
     if roles.assumed:
         # In another layout, the second column would be a feature or the name of an instance.
@@ -67,6 +112,8 @@ def read_ids(table: Table, roles: Roles) -> Coded:
 
 def read_labels(table: Table, column: int, notes: list[str]) -> Coded:
     """Code the labels, spelling each in its commonest case, and adding to `notes` if need be."""
+    if table.verbatim:
+        return encode(table, column)
     written = encode(table, column).mapped(lambda text: None if is_missing(text) else text)
     spellings: dict[str, str] = {}
     counts = np.bincount(written.codes + 1, minlength=1)[1:]

@@ -2,7 +2,7 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -73,8 +73,20 @@ def split_records(
         ) from error
 
 
-def find_layout(file: TextFile, expected: Iterable[str]) -> Layout:
-    """Find the separator, the title and the header, which may hold the `expected` names."""
+def first_records(file: TextFile, separator: str, skip: int) -> list[Record]:
+    """Return the first rows after `skip` lines."""
+    with file.open(skip) as stream:
+        records = split_records(stream, separator, str(file.path), skipped=skip)
+        return list(islice(records, _SAMPLE_LINES))
+
+
+def find_layout(
+    file: TextFile, expected: Iterable[str], is_id: Callable[[str], bool] | None = None
+) -> Layout:
+    """Find the separator, the title and the header, which may hold the `expected` names.
+
+    A table with no numbers shows where its data start by the first cell that `is_id`.
+    """
     source = str(file.path)
     lines = _first_lines(file)
     if not lines:
@@ -89,6 +101,11 @@ def find_layout(file: TextFile, expected: Iterable[str]) -> Layout:
         )
     known = BAG_NAMES | LABEL_NAMES | {fold(name) for name in expected}
     start, has_header = _find_start(records, width, known)
+    marked = [at for at, row in enumerate(records) if is_id and any(map(is_id, row.cells))]
+    if marked and marked[0] <= start:
+        start, has_header = marked[0], False
+    elif marked == list(range(start + 1, len(records))):
+        has_header = has_header or bool(marked and not any(map(is_number, records[start].cells)))
     first, sample = records[start], records[start + has_header :]
     if not sample:
         raise InputError(f"{source} has a header, on line {first.line}, but no rows below it.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -58,6 +59,8 @@ class Dataset:
         Pass it as ``like=`` to read another file in the same way.
     notes : tuple of str
         A sentence for each thing that was inferred or left out.
+    instance_labels : array of shape (n_instances,) or None
+        In the bags' order, if a .npz file has them; NaN where unknown. No model sees them.
     """
 
     bags: Bags
@@ -65,6 +68,7 @@ class Dataset:
     format: str
     columns: Columns
     notes: tuple[str, ...]
+    instance_labels: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,7 @@ class Request:
     drop: tuple[Column, ...]
     keep_missing: bool
     like: Columns | None
+    label_file: Path | None = None
 
     @property
     def names(self) -> list[str]:

@@ -5,7 +5,8 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# Apostrophes that are already there count too, so that taking one off again is never wrong.
+_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -16,10 +17,15 @@ def spreadsheet_text(value: Any) -> Any:
     return value
 
 
-def write_results(frame: pd.DataFrame, stream: TextIO) -> None:
+def plain_text(text: str) -> str:
+    """Undo `spreadsheet_text`."""
+    return text[1:] if text.startswith("'") and spreadsheet_text(text[1:]) == text else text
+
+
+def write_results(frame: pd.DataFrame, stream: TextIO, *, header: bool = True) -> None:
     """Write `frame`, without its index, as CSV in which all text stays text."""
     safe = frame.rename(columns=spreadsheet_text)
     for name, kind in safe.dtypes.items():
         if not pd.api.types.is_numeric_dtype(kind):
             safe[name] = safe[name].map(spreadsheet_text)
-    safe.to_csv(stream, index=False, lineterminator="\n")
+    safe.to_csv(stream, header=header, index=False, lineterminator="\n")

@@ -10,6 +10,7 @@ import pandas as pd
 from pmbelm.exceptions import InputError, listing
 from pmbelm.io.cells import number_fault, quote, tidy
 from pmbelm.io.records import Column
+from pmbelm.io.results import plain_text
 
 BAG_NAMES = frozenset({"bag", "bagid", "bagname"})
 LABEL_NAMES = frozenset({"label", "baglabel", "class", "target"})
@@ -26,7 +27,7 @@ def fold(name: str) -> str:
 
 def clean_name(name: str) -> str:
     """Tidy a name, and blank the one that pandas invents for a column without any."""
-    name = tidy(name)
+    name = plain_text(tidy(name))
     return "" if _UNNAMED.fullmatch(name) else name
 
 
@@ -125,13 +126,17 @@ class Table:
     header : Header
         Its columns.
     frame : DataFrame of shape (n_instances, n_columns)
-        Its cells. The features are numeric.
+        Its cells, in columns that are labelled by position. The features are numeric.
     rows : array of shape (n_instances,)
         What `Bags.rows` should report.
     locate : callable
         Names the row at a position, such as ``"line 7"``. It may be slow.
     decimal : str or None
         The decimal mark if labels are unparsed text; None if they already have their type.
+    verbatim : bool
+        Whether ids and labels were written by a program, and so need no tidying.
+    labels_instances : bool
+        Whether the format labels instances, so that a bag is positive if any of its rows is.
     """
 
     header: Header
@@ -139,6 +144,8 @@ class Table:
     rows: np.ndarray
     locate: Callable[[int], str]
     decimal: str | None
+    verbatim: bool = False
+    labels_instances: bool = False
 
     def error(self, message: str, row: int | np.integer, column: int) -> InputError:
         """Return an error that points at a cell."""

@@ -1,12 +1,17 @@
-"""Open a text file in whatever encoding it was saved."""
+"""Open a text file, gzipped or not, in whatever encoding it was saved."""
 
 import codecs
+import gzip
 import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, TextIO
 
 from pmbelm.exceptions import InputError
+from pmbelm.io.limits import LONGEST_LINE, check_expansion
 
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
 _BYTE_ORDER_MARKS = {
@@ -14,10 +19,15 @@ _BYTE_ORDER_MARKS = {
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
     "utf-8-sig": (codecs.BOM_UTF8,),
 }
+_GZIP = b"\x1f\x8b"
 _BINARY_MARKS = {
-    b"\x1f\x8b": "a gzip archive",
-    b"PK\x03\x04": "a zip archive or a workbook",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    _GZIP: "packed twice",
+    b"PK\x03\x04": "a zip archive",
+    b"BZh91AY": "a bzip2 archive",
+    b"\xfd7zXZ": "an xz archive",
+    b"\xd0\xcf\x11\xe0": "a workbook in Excel's old format",
+    b"\x93NUMPY": "one NumPy array",
+    b"\x89HDF": "one HDF5 file",
     b"PAR1\x15": "a Parquet file",
     b"MATLAB 5.0": "a MATLAB file",
 }
@@ -31,13 +41,14 @@ class TextFile:
 
     path: Path
     encoding: str
-    content: bytes | None  # Held only for a pipe, which gives its bytes once.
+    content: bytes | None  # Held for a pipe, which gives its bytes once, or a workbook's sheet.
+    remarks: tuple[str, ...] = ()
 
     @property
     def notes(self) -> list[str]:
-        """A sentence if the encoding is a guess."""
+        """The remarks, or a sentence if the encoding is a guess."""
         if self.encoding not in _GUESSES:
-            return []
+            return list(self.remarks)
         return [f"The file is not UTF-8, so it was read as {_GUESSES[self.encoding]}."]
 
     def open(self, skip: int = 0) -> TextIO:
@@ -51,7 +62,7 @@ class TextFile:
 def open_text(path: Path) -> TextFile:
     """Find the encoding of a file, or raise an `InputError` if it is not text."""
     content = path.read_bytes() if path.is_fifo() else None
-    with _open_bytes(path, content) as stream:
+    with _unpacking(path), _open_bytes(path, content) as stream:
         head = stream.read(256)
     for mark, kind in _BINARY_MARKS.items():
         if head.startswith(mark):
@@ -59,7 +70,8 @@ def open_text(path: Path) -> TextFile:
     for encoding in _possible_encodings(head):
         file = TextFile(path, encoding, content)
         try:
-            _check_text(file)
+            with _unpacking(path):
+                _check_text(file)
         except UnicodeError:
             continue
         return file
@@ -69,8 +81,38 @@ def open_text(path: Path) -> TextFile:
     )
 
 
-def _open_bytes(path: Path, content: bytes | None) -> BinaryIO:
-    return path.open("rb") if content is None else io.BytesIO(content)
+def first_bytes(path: Path) -> bytes:
+    """Return enough of a regular file to tell its kind, and nothing of a pipe or a folder."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as stream:
+        return stream.read(256)
+
+
+def first_lines(path: Path) -> list[str]:
+    """Return a regular file's first few lines that are not blank, perhaps the last cut short."""
+    if not path.is_file():
+        return []
+    with _unpacking(path), _open_bytes(path, None) as stream:
+        head = stream.read(_BLOCK // 16)
+    text = head.decode(_possible_encodings(head[:256])[0], errors="ignore")
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return lines[:-1] if len(head) == _BLOCK // 16 and len(lines) > 1 else lines
+
+
+def _open_bytes(path: Path, content: bytes | None) -> Any:
+    if content is not None:
+        stream = io.BytesIO(content)
+        return gzip.open(stream) if content.startswith(_GZIP) else stream
+    return gzip.open(path) if first_bytes(path).startswith(_GZIP) else path.open("rb")
+
+
+@contextmanager
+def _unpacking(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is cut short or damaged ({error}). Fetch it again.") from error
 
 
 def _possible_encodings(head: bytes) -> list[str]:
@@ -86,11 +128,20 @@ def _possible_encodings(head: bytes) -> list[str]:
 
 def _check_text(file: TextFile) -> None:
     """Decode the whole file, and refuse NUL, at which pandas would silently cut a cell short."""
-    line = 1
+    line, length = 1, 0
     with file.open() as stream:
+        packed = getattr(stream.buffer, "fileobj", None)
         while block := stream.read(_BLOCK):
+            if packed is not None:
+                check_expansion(file.path, packed.tell(), stream.buffer.tell())
             before, nul, _ = block.partition("\0")
             line += before.count("\n")
+            length = len(block) - block.rfind("\n") - 1 + length * ("\n" not in block)
+            if length > LONGEST_LINE:
+                raise InputError(
+                    f"{file.path}, line {line}: it runs past the limit of {LONGEST_LINE:,} "
+                    "characters. Check that the file has line ends, or save it as .npz."
+                )
             if nul:
                 raise InputError(
                     f"{file.path}, line {line}: there is a NUL character, so the file is damaged "

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pmbelm.core.evidence import log_evidence, maximise_evidence
-from pmbelm.exceptions import InputError
 from pmbelm.plots.style import BLUE, ORANGE, axes_or_new, legend_below, part_of
 
 _NAMES = ("weight_precision", "noise_variance")
@@ -52,8 +51,6 @@ def plot_evidence(
     cloud = np.empty((2, 0))
     if draws is not None:
         posterior = group_arrays(draws, "posterior")
-        if not set(_NAMES) <= set(posterior):
-            raise InputError("These draws hold the hyperparameters fixed. Use model.sample().")
         cloud = np.array([posterior[name].ravel() for name in _NAMES])
 
     ax = axes_or_new(ax, 5)

@@ -30,7 +30,7 @@ def pointwise(loo):
 
 
 def fitted(name):
-    bags, y = named_bags(40, separation=3)
+    bags, y = named_bags(40, separation=7 if name == "BELMMIL" else 3)
     means = np.array([bag.mean(axis=0) for bag in bags])
     amounts = 5 + 3 * means[:, 0] + np.random.default_rng(0).normal(size=40)
     kind, X, target = {

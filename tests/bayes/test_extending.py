@@ -67,7 +67,9 @@ def test_a_model_recovers_its_parameters(module, options):
     if witness is not None:
         chance = idata["posterior"]["witness"].mean(("chain", "draw")).to_numpy()
         np.testing.assert_allclose(np.add.reduceat(chance, data["offsets"][:-1]), data["y"])
-        assert chance[witness].mean() > 0.6
+        scores = np.split(data["X"] @ truth["beta"], data["offsets"][1:-1])
+        exact = np.concatenate([special.softmax(bag) for bag in scores])
+        assert np.abs(chance - exact)[witness].mean() < 0.08
 
 
 def test_the_joint_witness_likelihood_is_a_log_sum_exp_over_each_bag(rng):

@@ -50,8 +50,8 @@ def assert_legible(ax):
 
 @pytest.mark.parametrize("n_bags", [10, 40, 10_000])
 @pytest.mark.parametrize("plot", [plots.plot_predictions, plots.plot_instance_scores])
-def test_bags_stay_legible(default, plot, n_bags):
-    assert_legible(plot(default, awkward_bags(n_bags)[0]))
+def test_bags_stay_legible(paper, plot, n_bags):
+    assert_legible(plot(paper, awkward_bags(n_bags)[0]))
 
 
 def test_the_path_the_fit_and_the_optimum_meet_among_the_draws(paper):
@@ -87,7 +87,7 @@ def test_reliability_agrees_with_scikit_learn_on_the_given_axes(rng):
     y = np.where(rng.random(500) < stated**2, "yes", "no")
     given = plt.subplots()[1]
     assert plots.plot_reliability(y, stated, ax=given) is given
-    found, mean = calibration_curve(y, stated, pos_label="yes", n_bins=10)
+    found, mean = calibration_curve(y, stated, pos_label="yes", n_bins=10, strategy="uniform")
     np.testing.assert_allclose(marks(given, "A bin"), np.c_[mean, found])
 
 
@@ -116,10 +116,8 @@ def test_instance_scores_say_when_they_show_a_part(paper):
 
 
 def test_the_wrong_model_or_input_is_explained(paper, default):
-    fixed = paper.sample(10, 1, method="direct", hyperparameters="fixed")
     for call, message in [
         (lambda: plots.plot_evidence(default), "is for BELMMIL"),
-        (lambda: plots.plot_evidence(paper, fixed), "hyperparameters fixed"),
         (lambda: plots.plot_member_weights(paper), "not for BELMMIL"),
         (lambda: plots.plot_predictions(paper, awkward_bags(5)[0], [0]), "5 in all"),
         (lambda: plots.plot_reliability([1, 1], [0.2, 0.3]), "pass classes="),

@@ -67,6 +67,7 @@ def test_chromium_shows_text_and_figures(marked_up, tmp_path):
     assert np.all(np.abs(pixels - [0, 114, 178]) < 3, axis=-1).sum() > 200
 
 
+@pytest.mark.filterwarnings("ignore::pmbelm.ExtrapolationWarning")  # Folds of 18 bags are small.
 @pytest.mark.parametrize("task", ["classes", "amounts"])
 def test_the_default_models_tables_are_held_out_results(tmp_path, task):
     bags, y = named_bags(36)
