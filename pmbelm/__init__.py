@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `import pmbelm` and `pmbelm --help` pay for no dependency.
 _EXPORTS = {
     "bags": ["Bags"],
+    "core.passes": ["on_cluster"],
     "description": ["describe"],
     "estimators": [
         "BELMMIL",
@@ -31,6 +32,7 @@ __all__ = sorted(_HOME)
 
 if TYPE_CHECKING:
     from pmbelm.bags import Bags as Bags
+    from pmbelm.core.passes import on_cluster as on_cluster
     from pmbelm.description import describe as describe
     from pmbelm.estimators import *  # noqa: F403
     from pmbelm.exceptions import *  # noqa: F403

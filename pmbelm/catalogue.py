@@ -13,7 +13,7 @@ _MOST_CODES = 20
 _LEAST_CLASS_SIZE = 3
 
 
-def make_model(name: str, seed: int, regression: bool = False) -> Any:
+def make_model(name: str, seed: int, regression: bool = False, missing: str = "error") -> Any:
     """Return the named estimator, unfitted and with its defaults."""
     check_choice("--model", name, CLASSIFIERS)
     if regression and name not in REGRESSORS:
@@ -21,7 +21,7 @@ def make_model(name: str, seed: int, regression: bool = False) -> Any:
             f"{name} only classifies, and these labels are real values. "
             f"Use --model {listing(REGRESSORS)}."
         )
-    model = (REGRESSORS if regression else CLASSIFIERS)[name]()
+    model = (REGRESSORS if regression else CLASSIFIERS)[name](missing=missing)
     return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
 
 

@@ -110,3 +110,28 @@ def test_real_targets_are_regressed_and_ambiguous_ones_refused(run):
     assert "--task regression" in run(line)[2]
     assert "rmse" in run(f"{line} --task regression")[1]
     assert run("predict m new.csv")[1].startswith("bag,prediction,lower,upper\n")
+
+
+def test_info_and_missing_values(run):
+    table = pd.read_csv("train.csv").assign(leak=lambda table: table["active"] == "yes")
+    table.loc[3, "x1"] = None
+    table.to_csv("gaps.csv", index=False)
+    columns = "gaps.csv --bag molecule --label active"
+    status, out, _ = run(f"info {columns}")
+    assert status == 0
+    assert "Features with missing values  1 ('x1')" in out
+    assert "Warning: Feature 'leak' alone" in out
+
+    status, _, err = run(f"fit {columns} --drop leak -o m")
+    assert status == 2
+    assert "line 5, column 'x1'" in err
+    assert "--missing median" in err
+    assert run(f"fit {columns} --drop leak --missing median -o m")[0] == 0
+    assert len(run("predict m gaps.csv")[1].splitlines()) == 61
+
+
+def test_report(run, tmp_path):
+    command = "report train.csv --bag molecule --label active --model belm-mil --no-nuts --folds 3"
+    assert "does not exist" in run(f"{command} -o nowhere/r.html")[2]
+    assert run(f"{command} -o r.html")[0] == 0
+    assert "Report on train.csv" in (tmp_path / "r.html").read_text()

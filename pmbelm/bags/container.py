@@ -163,6 +163,17 @@ class Bags:
             view._fill = np.broadcast_to(np.asarray(values, dtype=float), self.n_features)
         return view
 
+    def detached(self) -> Self:
+        """Return these bags without the rest of the matrix that they view, to send them elsewhere."""
+        view = copy.copy(self)
+        if isinstance(self._store, PartStore):
+            view._store, view._rows = self._store.covering(self._starts, self._sizes), None
+        else:
+            view._store, view._starts, view._rows = self.instances, self.offsets[:-1], self.rows
+            view._store = view._store if self.is_sparse else np.asarray(view._store)
+            view._columns = view._fill = None
+        return view
+
     def __len__(self) -> int:
         return len(self._sizes)
 

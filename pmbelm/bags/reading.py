@@ -13,7 +13,7 @@ from pmbelm.exceptions import InputError
 # About 4 MB of float64: large enough to hide Python's overhead, small enough to stay in cache.
 CHUNK_CELLS = 2**19
 IMPUTE = (
-    "impute it with --missing median (in Python: read with missing='keep', and give the estimator "
+    "impute it by fitting with --missing median (in Python: read with missing='keep', and give the estimator "
     "missing='median')"
 )
 

@@ -1,7 +1,8 @@
 """A matrix whose rows stay in their files until they are read."""
 
+import copy
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -27,7 +28,7 @@ class PartStore:
     def __init__(
         self, parts: Sequence[Part], sizes: ArrayLike, n_features: int, dtype: DTypeLike
     ) -> None:
-        self._parts, self._edges = parts, np.cumsum(np.append(0, sizes))
+        self._parts, self._edges = dict(enumerate(parts)), np.cumsum(np.append(0, sizes))
         self.shape, self.dtype = (int(self._edges[-1]), n_features), np.dtype(dtype)
 
     def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
@@ -36,6 +37,16 @@ class PartStore:
             if isinstance(rows, slice)
             else self._take(rows)
         )
+
+    def covering(self, starts: np.ndarray, sizes: np.ndarray) -> Self:
+        """Return a store with the same row numbers, that can read only these runs of rows."""
+        firsts, lasts = np.searchsorted(self._edges, [starts, starts + sizes - 1], side="right") - 1
+        runs = set(zip(firsts.tolist(), lasts.tolist(), strict=True))
+        store = copy.copy(self)
+        store._parts = {
+            at: self._parts[at] for first, last in runs for at in range(first, last + 1)
+        }
+        return store
 
     def _run(self, start: int, stop: int) -> np.ndarray:
         found = np.empty((stop - start, self.shape[1]), self.dtype)

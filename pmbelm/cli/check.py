@@ -13,6 +13,7 @@ from pmbelm.exceptions import InputError
 def check(
     data: o.Data,
     model: o.Model = "belm-mil",
+    missing: o.Missing = "error",
     nuts: o.Nuts = False,
     layer: Annotated[
         str | None, typer.Option(metavar="NAME", help="For --model auto: stack or pooled.")
@@ -23,13 +24,17 @@ def check(
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    label_file: o.LabelFile = None,
     seed: o.Seed = 0,
 ) -> None:
     """Fit a model and cross-check it against PyMC; exit 1 unless it passes."""
     from pmbelm.catalogue import is_regression, make_model
 
-    table = read(data, labelled=True, bag=bag, label=label, group=group, drop=drop, format=format)
-    estimator = make_model(model, seed, is_regression(table.y, task))
+    columns = {"bag": bag, "label": label, "group": group, "drop": drop}
+    table = read(
+        data, labelled=True, format=format, label_file=label_file, missing=missing, **columns
+    )
+    estimator = make_model(model, seed, is_regression(table.y, task), missing)
     if not hasattr(estimator, "cross_check"):
         raise InputError(f"{model} is not Bayesian. Check --model belm-mil or --model auto.")
     with working(f"Fitting and checking {model}"):

@@ -15,12 +15,14 @@ def fit(
     data: o.Data,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     model: o.Model = "auto",
+    missing: o.Missing = "error",
     task: o.Task = "auto",
     bag: o.Bag = None,
     label: o.Label = None,
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    label_file: o.LabelFile = None,
     seed: o.Seed = 0,
     training_data: Annotated[
         bool, Option(help="Store the training data, which sampling and checking need.")
@@ -31,8 +33,11 @@ def fit(
     from pmbelm.io import save
 
     check_writable(output, data)
-    table = read(data, labelled=True, bag=bag, label=label, group=group, drop=drop, format=format)
-    estimator = make_model(model, seed, is_regression(table.y, task))
+    columns = {"bag": bag, "label": label, "group": group, "drop": drop}
+    table = read(
+        data, labelled=True, format=format, label_file=label_file, missing=missing, **columns
+    )
+    estimator = make_model(model, seed, is_regression(table.y, task), missing)
     with working(f"Fitting {model}"):
         estimator.fit(table.bags, table.y)
     save(estimator, output, training_data=training_data, columns=table.columns)
@@ -49,15 +54,15 @@ def predict(
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    label_file: o.LabelFile = None,
     seed: o.Seed = 0,
     prob: Annotated[float, Option(metavar="P", help="The mass of the intervals.")] = 0.9,
 ) -> None:
     """Predict each bag, with an interval, as CSV. It repeats exactly, whatever the seed."""
     from pmbelm.estimators.predictions import prediction_frame
 
-    estimator, bags = _open(
-        model, data, "predict", bag=bag, label=label, group=group, drop=drop, format=format
-    )
+    columns = {"bag": bag, "label": label, "group": group, "drop": drop}
+    estimator, bags = _open(model, data, "predict", format=format, label_file=label_file, **columns)
     frame = prediction_frame(estimator, bags, prob)
     if "probability" in frame:
         classes = estimator.classes_
@@ -74,12 +79,12 @@ def explain(
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    label_file: o.LabelFile = None,
     seed: o.Seed = 0,
 ) -> None:
     """Score each instance's part in its bag's prediction, as CSV."""
-    estimator, bags = _open(
-        model, data, "explain", bag=bag, label=label, group=group, drop=drop, format=format
-    )
+    columns = {"bag": bag, "label": label, "group": group, "drop": drop}
+    estimator, bags = _open(model, data, "explain", format=format, label_file=label_file, **columns)
     frame = estimator.explain(bags)
     if hasattr(estimator, "witness_class_"):
         say(f"A high score speaks for class {estimator.witness_class_}.")
@@ -94,4 +99,7 @@ def _open(model: Path, data: str, method: str, **options: Any) -> tuple[Any, Any
     stored = read_model_file(model)
     if not hasattr(stored.model, method):
         raise InputError(f"{model} holds a {type(stored.model).__name__}, which cannot {method}.")
-    return stored.model, read(data, labelled=False, like=stored.columns, **options).bags
+    estimator, like = stored.model, stored.columns
+    return estimator, read(
+        data, labelled=False, missing=estimator.missing, like=like, **options
+    ).bags

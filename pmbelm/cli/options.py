@@ -5,10 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Data = Annotated[str, Argument(metavar="DATA", help="A file of bags.")]
+Data = Annotated[
+    str, Argument(metavar="DATA", help="A file or folder of bags, or a name such as musk1.")
+]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that 'pmbelm fit' wrote.")]
 Bag = Annotated[str | None, Option(metavar="COLUMN", help="The column of bag ids.")]
-Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of labels.")]
+Label = Annotated[
+    str | None, Option(metavar="COLUMN", help="The column of labels, or '' for none.")
+]
 Group = Annotated[
     str | None, Option(metavar="COLUMN", help="The column of groups, which folds never split.")
 ]
@@ -27,3 +31,9 @@ Task = Annotated[
 ]
 Nuts = Annotated[bool, Option("--nuts/--no-nuts", help="Also check the posterior against NUTS.")]
 Folds = Annotated[int, Option(min=2, metavar="N", help="The number of folds.")]
+LabelFile = Annotated[
+    Path | None, Option(metavar="FILE", help="The table of labels for a folder of bag files.")
+]
+Missing = Annotated[
+    str, Option(metavar="RULE", help="error; or median, to impute from the training data.")
+]

@@ -18,13 +18,16 @@ def info(
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    label_file: o.LabelFile = None,
 ) -> None:
     """Describe a data set, and warn of what gives its labels away."""
     from pmbelm.catalogue import is_regression
     from pmbelm.description import describe
 
     columns = {"bag": bag, "label": label, "group": group, "drop": drop}
-    table = read(data, labelled=False, format=format, missing="keep", **columns)
+    table = read(
+        data, labelled=False, format=format, label_file=label_file, missing="median", **columns
+    )
     regression = table.y is not None and is_regression(table.y, task)
     print(describe(table.bags, table.y, regression=regression))
 
@@ -33,6 +36,7 @@ def report(
     data: o.Data,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The page to write.")],
     model: o.Model = "auto",
+    missing: o.Missing = "error",
     folds: o.Folds = 10,
     nuts: o.Nuts = True,
     task: o.Task = "auto",
@@ -41,6 +45,7 @@ def report(
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    label_file: o.LabelFile = None,
     seed: o.Seed = 0,
 ) -> None:
     """Cross-validate and check a model, and write one HTML page."""
@@ -48,8 +53,11 @@ def report(
     from pmbelm.plots import write_report
 
     check_writable(output, data)
-    table = read(data, labelled=True, bag=bag, label=label, group=group, drop=drop, format=format)
-    estimator = make_model(model, seed, is_regression(table.y, task))
+    columns = {"bag": bag, "label": label, "group": group, "drop": drop}
+    table = read(
+        data, labelled=True, format=format, label_file=label_file, missing=missing, **columns
+    )
+    estimator = make_model(model, seed, is_regression(table.y, task), missing)
     with working(f"Cross-validating and checking {model}"):
         write_report(
             estimator,

@@ -11,6 +11,9 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pmbelm.bags import Bags, BagsLike, as_bags, match_features
+from pmbelm.core.imputation import feature_medians
+from pmbelm.core.passes import Runner
+from pmbelm.exceptions import check_choice
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])
@@ -49,39 +52,61 @@ def all_or_nothing(fit: _Fit) -> _Fit:
     return cast(_Fit, wrapper)
 
 
-class BagEstimator(BaseEstimator):
-    """An estimator whose samples are bags."""
+class _Estimator(BaseEstimator):
+    """What all do about missing values."""
 
-    def _read(self, X: BagsLike, *, reset: bool = False) -> Bags:
-        """Return `X` as bags; record their features if `reset`, else hold them to the record."""
-        if not reset:
-            check_is_fitted(self)
-            names = getattr(self, "feature_names_in_", None)
-            return match_features(as_bags(X), self.n_features_in_, names, type(self).__name__)
-        bags = as_bags(X)
-        self.n_features_in_: int = bags.n_features
-        if bags.feature_names is not None:
-            self.feature_names_in_ = bags.feature_names
-        return bags
+    missing: str = "error"
+
+    def _complete(self, bags: Bags, reset: bool) -> Bags:
+        if reset:
+            check_choice("missing", self.missing, ["error", "median"])
+            self.medians_ = feature_medians(bags) if self.missing == "median" else None
+        return bags if self.medians_ is None else bags.filled(self.medians_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = tags.input_tags.sparse = True
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.missing == "median"
         return tags
 
 
-class MatrixEstimator(BaseEstimator):
+class BagEstimator(_Estimator):
+    """An estimator whose samples are bags."""
+
+    n_jobs: int | None = None
+    progressbar: bool | None = None
+
+    def _runner(self) -> Runner:
+        return Runner(self.n_jobs, self.progressbar)
+
+    def _read(self, X: BagsLike, *, reset: bool = False) -> Bags:
+        """Return `X` as bags; record their features if `reset`, else hold them to the record."""
+        if reset:
+            bags = as_bags(X)
+            self.n_features_in_: int = bags.n_features
+            if bags.feature_names is not None:
+                self.feature_names_in_ = bags.feature_names
+        else:
+            check_is_fitted(self)
+            names = getattr(self, "feature_names_in_", None)
+            bags = match_features(as_bags(X), self.n_features_in_, names, type(self).__name__)
+        return self._complete(bags, reset)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+
+class MatrixEstimator(_Estimator):
     """An estimator whose samples are the rows of a matrix."""
 
     def _read(self, X: Any, *, reset: bool = False) -> Bags:
         """Validate `X` in scikit-learn's way, and return each row as a bag of one."""
         if not reset:
             check_is_fitted(self)
-        rows = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=float)
-        return Bags(rows, np.arange(rows.shape[0] + 1))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+        finite = "allow-nan" if self.missing == "median" else True
+        rows = validate_data(
+            self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite=finite
+        )
+        return self._complete(Bags(rows, np.arange(rows.shape[0] + 1)), reset)

@@ -10,7 +10,7 @@ class BELMClassifier(OutputLayerClassifier, ScaledMatrixEstimator):
 
     Parameters
     ----------
-    n_hidden, link, start, tol, max_iter, random_state
+    n_hidden, link, start, tol, max_iter, missing, random_state
         As in `BELMMIL`.
     scale : "auto" or bool, default="auto"
         Min-max scale the features. ``"auto"`` does so unless they already lie in [0, 1] and use
@@ -32,6 +32,7 @@ class BELMClassifier(OutputLayerClassifier, ScaledMatrixEstimator):
         start: tuple[float, float] | None = None,
         tol: float = 1e-9,
         max_iter: int = 10_000,
+        missing: str = "error",
         random_state: RandomState = None,
     ) -> None:
         self.n_hidden = n_hidden
@@ -40,6 +41,7 @@ class BELMClassifier(OutputLayerClassifier, ScaledMatrixEstimator):
         self.start = start
         self.tol = tol
         self.max_iter = max_iter
+        self.missing = missing
         self.random_state = random_state
 
 
@@ -48,7 +50,7 @@ class BELMRegressor(OutputLayerRegressor, ScaledMatrixEstimator):
 
     Parameters
     ----------
-    n_hidden, scale, start, tol, max_iter, random_state
+    n_hidden, scale, start, tol, max_iter, missing, random_state
         As in `BELMClassifier`.
 
     Attributes
@@ -67,6 +69,7 @@ class BELMRegressor(OutputLayerRegressor, ScaledMatrixEstimator):
         start: tuple[float, float] | None = None,
         tol: float = 1e-9,
         max_iter: int = 10_000,
+        missing: str = "error",
         random_state: RandomState = None,
     ) -> None:
         self.n_hidden = n_hidden
@@ -74,4 +77,5 @@ class BELMRegressor(OutputLayerRegressor, ScaledMatrixEstimator):
         self.start = start
         self.tol = tol
         self.max_iter = max_iter
+        self.missing = missing
         self.random_state = random_state

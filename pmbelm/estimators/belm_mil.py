@@ -35,6 +35,12 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
         The relative change in the hyperparameters at which the updates stop.
     max_iter : int, default=10000
         Most updates to make.
+    missing : {"error", "median"}, default="error"
+        Whether NaN is refused, or read as its feature's median in the training data.
+    n_jobs : int, optional
+        Threads for the passes over large data; -1 for all cores. Results do not depend on it.
+    progressbar : bool, optional
+        By default, a long pass shows one in a terminal or a notebook.
     random_state : int, RandomState, Generator or None
         Draws the hidden layer.
 
@@ -68,6 +74,9 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
         start: tuple[float, float] | None = None,
         tol: float = 1e-9,
         max_iter: int = 10_000,
+        missing: str = "error",
+        n_jobs: int | None = None,
+        progressbar: bool | None = None,
         random_state: RandomState = None,
     ) -> None:
         self.n_hidden = n_hidden
@@ -75,6 +84,9 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
         self.start = start
         self.tol = tol
         self.max_iter = max_iter
+        self.missing = missing
+        self.n_jobs = n_jobs
+        self.progressbar = progressbar
         self.random_state = random_state
 
     def select(self, X: BagsLike) -> np.ndarray:

@@ -40,6 +40,12 @@ class BayesianMILClassifier(ClassifierMixin, DefaultModel):
         there are too few bags. A splitter is given them as its ``groups``.
     class_weight : "balanced" or dict, optional
         Weights of the classes in the stack. Probabilities then describe the reweighted classes.
+    missing : {"error", "median"}, default="error"
+        Whether NaN is refused, or read as its feature's median in the training data.
+    n_jobs : int, optional
+        Threads for the passes over large data; -1 for all cores. Results do not depend on it.
+    progressbar : bool, optional
+        By default, a long pass shows one in a terminal or a notebook.
     random_state : int, RandomState, Generator or None
         Draws the nodes, the folds and the stack's posterior sample.
 
@@ -69,12 +75,18 @@ class BayesianMILClassifier(ClassifierMixin, DefaultModel):
         blocks: Sequence[Block] | None = None,
         cv: Any = 5,
         class_weight: Mapping[Any, float] | str | None = None,
+        missing: str = "error",
+        n_jobs: int | None = None,
+        progressbar: bool | None = None,
         random_state: RandomState = None,
     ) -> None:
         self.assumption = assumption
         self.blocks = blocks
         self.cv = cv
         self.class_weight = class_weight
+        self.missing = missing
+        self.n_jobs = n_jobs
+        self.progressbar = progressbar
         self.random_state = random_state
 
     @all_or_nothing

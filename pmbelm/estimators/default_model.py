@@ -19,7 +19,6 @@ from pmbelm.core.blocks import Block, check_blocks
 from pmbelm.core.cross_fitting import N_DEVIATIONS
 from pmbelm.core.ensemble import evaluate, fit_ensemble, member_targets
 from pmbelm.core.outcomes import TargetScale
-from pmbelm.core.passes import Runner
 from pmbelm.core.predictive import held_out_predictions, latent_moments
 from pmbelm.estimators.base import BagEstimator, RandomState, seed_from
 from pmbelm.estimators.bayesian import BayesianMixin
@@ -139,9 +138,6 @@ class DefaultModel(BayesianMixin, BagEstimator):
         self.block_names_ = [] if pooled is None else list(pooled.names)
         self.block_variances_ = np.empty(0) if pooled is None else pooled.variances[:-1]
         self.witness_sign_ = witness_sign(ensemble, training)
-
-    def _runner(self) -> Runner:
-        return Runner()
 
     def _target_scale(self) -> TargetScale:
         return getattr(self, "target_scale_", TargetScale())

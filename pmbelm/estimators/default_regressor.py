@@ -20,7 +20,7 @@ class BayesianMILRegressor(GaussianRegressorMixin, DefaultModel):
 
     Parameters
     ----------
-    assumption, blocks, cv, random_state
+    assumption, blocks, cv, missing, n_jobs, progressbar, random_state
         As in `BayesianMILClassifier`. Under ``"witness"``, an instance can only raise the target.
 
     Attributes
@@ -37,11 +37,17 @@ class BayesianMILRegressor(GaussianRegressorMixin, DefaultModel):
         assumption: str = "auto",
         blocks: Sequence[Block] | None = None,
         cv: Any = 5,
+        missing: str = "error",
+        n_jobs: int | None = None,
+        progressbar: bool | None = None,
         random_state: RandomState = None,
     ) -> None:
         self.assumption = assumption
         self.blocks = blocks
         self.cv = cv
+        self.missing = missing
+        self.n_jobs = n_jobs
+        self.progressbar = progressbar
         self.random_state = random_state
 
     @all_or_nothing

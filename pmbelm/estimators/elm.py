@@ -14,10 +14,16 @@ from pmbelm.estimators.hidden import HiddenLayerMixin, ScaledMatrixEstimator
 
 class _ELM(HiddenLayerMixin, ScaledMatrixEstimator):
     def __init__(
-        self, *, n_hidden: int = 100, scale: bool | str = "auto", random_state: RandomState = None
+        self,
+        *,
+        n_hidden: int = 100,
+        scale: bool | str = "auto",
+        missing: str = "error",
+        random_state: RandomState = None,
     ) -> None:
         self.n_hidden = n_hidden
         self.scale = scale
+        self.missing = missing
         self.random_state = random_state
 
 

@@ -52,6 +52,8 @@ class WeightSelfLearner(
         The relative precision of the weights.
     max_iter : int, default=100000
         Most steps to take.
+    missing : {"error", "median"}, default="error"
+        Whether NaN is refused, or read as its feature's median in the training data.
     random_state : int, RandomState, Generator or None, default=0
         Draws the start.
 
@@ -69,11 +71,13 @@ class WeightSelfLearner(
         learning_rate: float | None = None,
         tol: float = 1e-10,
         max_iter: int = 100_000,
+        missing: str = "error",
         random_state: RandomState = 0,
     ) -> None:
         self.learning_rate = learning_rate
         self.tol = tol
         self.max_iter = max_iter
+        self.missing = missing
         self.random_state = random_state
 
     @all_or_nothing

@@ -80,7 +80,9 @@ def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> _Declarations:
             within = False
         elif keyword.removesuffix("s") in ("@input", "@output"):
             names = header.inputs if "in" in keyword else header.outputs
-            names += [_unquoted(name.strip()) for name in rest.split(",")]
+            # KEEL's own files sometimes repeat an attribute's type here.
+            found = [_ATTRIBUTE.match(name.strip()) for name in rest.split(",")]
+            names += [_unquoted(match[1]) for match in found if match]
         elif line and keyword != "@relation" and not line.startswith("%"):
             raise InputError(
                 f"{path}, line {header.n_lines}: {quote(line)} does not belong here. An ARFF "

@@ -126,7 +126,8 @@ def _key_roles(header: Header, request: Request, bag: int, notes: list[str]) -> 
         found = [at for at in header.called(LABEL_NAMES) if at in others] or others
         if len(found) == 1:
             label = found[0]
-            notes.append(f"The label is {header.describe(label)}.")
+            if header.key(label) != "label":
+                notes.append(f"The label is {header.describe(label)}.")
         elif request.like is None:
             raise header.error(
                 f"any of {listing([header.key(at) for at in found], 12)} could be the label. "

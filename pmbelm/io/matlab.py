@@ -123,4 +123,5 @@ def _vector(values: Any) -> np.ndarray:
     flat = np.ravel(values)
     if flat.dtype == object:
         flat = np.array([np.asarray(cell).item() for cell in flat])
-    return flat.astype(np.int64) if flat.dtype.kind == "u" else flat
+    whole = flat.dtype.kind in "uf" and np.all((flat == flat.round()) & (np.abs(flat) < 2**53))
+    return flat.astype(np.int64) if whole else flat  # MATLAB stores integers as doubles.
