@@ -24,8 +24,9 @@ _EXPORTS = {
     ],
     "exceptions": ["BoundaryWarning", "ExtrapolationWarning", "InputError", "SamplingWarning"],
     "io": ["bags_from_frame", "load", "read_bags", "save", "write_bags"],
+    "study": ["Study", "compare_estimators", "load_study"],
 }
-_SUBPACKAGES = ["bayes", "blocks", "datasets", "plots"]
+_SUBPACKAGES = ["baselines", "bayes", "blocks", "datasets", "plots"]
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = sorted(_HOME)
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from pmbelm.estimators import *  # noqa: F403
     from pmbelm.exceptions import *  # noqa: F403
     from pmbelm.io import *  # noqa: F403
+    from pmbelm.study import *  # noqa: F403
 
 
 def __getattr__(name: str) -> Any:

@@ -1,20 +1,37 @@
 """The models by the names that the command line knows them by."""
 
+import ast
 from typing import Any
 
 import numpy as np
 
+from pmbelm import baselines
 from pmbelm.estimators import BELMMIL, BayesianMILClassifier, BayesianMILRegressor
 from pmbelm.exceptions import InputError, check_choice, listing
 
-CLASSIFIERS: dict[str, Any] = {"auto": BayesianMILClassifier, "belm-mil": BELMMIL}
-REGRESSORS: dict[str, Any] = {"auto": BayesianMILRegressor}
+CLASSIFIERS: dict[str, Any] = {
+    "auto": BayesianMILClassifier,
+    "belm-mil": BELMMIL,
+    "forest": baselines.SummaryForest,
+    "miles": baselines.MILES,
+    "mi-svm": baselines.MISVM,
+    "mkelm": baselines.MKELM,
+    "elm-mil": baselines.ELMMIL,
+    "apr": baselines.APR,
+}
+REGRESSORS: dict[str, Any] = {
+    "auto": BayesianMILRegressor,
+    "forest": baselines.SummaryForestRegressor,
+}
 _MOST_CODES = 20
 _LEAST_CLASS_SIZE = 3
 
 
-def make_model(name: str, seed: int, regression: bool = False, missing: str = "error") -> Any:
-    """Return the named estimator, unfitted and with its defaults."""
+def make_model(
+    wanted: str, seed: int | None, regression: bool = False, missing: str = "error"
+) -> Any:
+    """Return an unfitted estimator for a name, or for ``name:setting=value,...``."""
+    name, _, settings = wanted.partition(":")
     check_choice("--model", name, CLASSIFIERS)
     if regression and name not in REGRESSORS:
         raise InputError(
@@ -22,7 +39,20 @@ def make_model(name: str, seed: int, regression: bool = False, missing: str = "e
             f"Use --model {listing(REGRESSORS)}."
         )
     model = (REGRESSORS if regression else CLASSIFIERS)[name](missing=missing)
-    return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
+    known = model.get_params()
+    chosen = {"random_state": seed} if "random_state" in known else {}
+    for setting in filter(None, settings.split(",")):
+        key, _, value = setting.partition("=")
+        check_choice(f"A setting of {name}", key, known)
+        chosen[key] = _literal(value)
+    return model.set_params(**chosen)
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        return text
 
 
 def is_regression(y: Any, task: str = "auto") -> bool:

@@ -10,6 +10,7 @@ import typer
 
 from pmbelm import __version__
 from pmbelm.cli.check import check
+from pmbelm.cli.compare import compare
 from pmbelm.cli.demo import demo
 from pmbelm.cli.modelling import explain, fit, predict
 from pmbelm.cli.output import say
@@ -18,7 +19,7 @@ from pmbelm.exceptions import InputError, MissingExtraError
 
 # Plain help, because drawing it with Rich would take longer than all the rest of the start-up.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, info, fit, predict, explain, check, report):
+for command in (demo, info, fit, predict, explain, check, report, compare):
     app.command()(command)
 
 # Typer exports no name for the parent of its usage errors, and has moved it between releases.

@@ -23,9 +23,11 @@ Format = Annotated[
     str | None, Option("--format", metavar="NAME", help="The format, if it is not detected.")
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all randomness.")]
-Model = Annotated[
-    str, Option(metavar="NAME", help="auto, the default model; or belm-mil, the paper's.")
-]
+MODEL_NAMES = (
+    "auto, the default model; belm-mil, the paper's; or a baseline: forest, miles, mi-svm, mkelm, "
+    "elm-mil or apr."
+)
+Model = Annotated[str, Option(metavar="NAME", help=MODEL_NAMES)]
 Task = Annotated[
     str, Option(metavar="KIND", help="classification or regression, if the labels do not say.")
 ]

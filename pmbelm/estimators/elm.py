@@ -39,6 +39,8 @@ class ELMClassifier(ClassifierMixin, _ELM):
         Number of nodes.
     scale : "auto" or bool, default="auto"
         Min-max scale the features. ``"auto"`` does so unless they already fill [0, 1].
+    missing : {"error", "median"}, default="error"
+        As in `BELMMIL`.
     random_state : int, RandomState, Generator or None
         Draws the hidden layer.
 
@@ -72,7 +74,7 @@ class ELMRegressor(RegressorMixin, _ELM):
 
     Parameters
     ----------
-    n_hidden, scale, random_state
+    n_hidden, scale, missing, random_state
         As in `ELMClassifier`.
 
     Attributes

@@ -13,7 +13,7 @@ from pmbelm.bags.stores import PartStore
 from pmbelm.exceptions import InputError, listing
 from pmbelm.io.assemble import in_bag_order
 from pmbelm.io.cells import quote
-from pmbelm.io.keys import read_keys
+from pmbelm.io.keys import read_ids, read_keys
 from pmbelm.io.limits import check_width
 from pmbelm.io.records import Column, Columns, Dataset, Request
 from pmbelm.io.roles import Roles
@@ -73,13 +73,11 @@ def join(
         )
     check_width(header.source, values.shape[1])
     roles = _key_roles(header, request, bag, notes)
+    if features.sizes is not None:
+        _refuse_repeats(keys, roles)
     ids, y, groups = read_keys(keys, roles, request, notes)
     if features.sizes is None:
         (values, rows), sizes = in_bag_order(values, keys.rows, ids, notes), np.bincount(ids.codes)
-    elif len(ids.values) < n_rows:
-        row = pd.Index(ids.codes).duplicated().argmax()
-        name = quote(ids.values[ids.codes[row]])
-        raise keys.error(f"bag {name} appears twice. Give each its own id.", row, roles.bag)
     else:
         rows, sizes = None, features.sizes
     is_lazy = isinstance(values, PartStore)  # Then a model checks the values as it reads them.
@@ -93,14 +91,23 @@ def join(
     except InputError as error:
         raise InputError(f"{header.source}: {error}") from error
     label, group = (None if at is None else header.key(at) for at in (roles.label, roles.group))
-    columns = Columns(header.key(roles.bag), label, group, dropped, bags.n_features)
+    names = tuple(each for each in dropped if isinstance(each, str))
+    positions = tuple(each for each in dropped if isinstance(each, int))
+    columns = Columns(header.key(roles.bag), label, group, names, bags.n_features, positions)
     return Dataset(bags, y, format, columns, tuple(notes))
 
 
 def trained_width(like: Columns) -> int:
     """Return how many unnamed features the training file had, before any were dropped."""
-    dropped = like.drop if like.bag == "bag" else ()  # Other tables' positions count their keys.
-    return like.n_features + len(dropped)
+    return like.n_features + len(like.drop_features)
+
+
+def _refuse_repeats(keys: Table, roles: Roles) -> None:
+    ids = read_ids(keys, roles)
+    if (repeated := pd.Index(ids.codes).duplicated()).any():
+        row = repeated.argmax()
+        name = quote(ids.values[ids.codes[row]])
+        raise keys.error(f"bag {name} appears twice. Give each its own id.", row, roles.bag)
 
 
 def _key_roles(header: Header, request: Request, bag: int, notes: list[str]) -> Roles:
@@ -143,12 +150,8 @@ def _without_dropped(bags: Bags, keys: Header, request: Request) -> tuple[Bags, 
     header = Header("among the features", bags.n_features, names)
     wanted = [name for name in request.drop if not keys.called({fold(str(name))})]
     if (like := request.like) is not None and bags.n_features > like.n_features:
-        by_position = names is None and bags.n_features == trained_width(like)
-        wanted += [
-            name
-            for name in like.drop
-            if (by_position or isinstance(name, str)) and header.matches(name)
-        ]
+        wanted += [name for name in like.drop if isinstance(name, str) and header.matches(name)]
+        wanted += like.drop_features if bags.n_features == trained_width(like) else ()
     dropped = sorted({header.find(name, "drop") for name in wanted})
     if len(dropped) == bags.n_features:
         raise InputError("no column is left to be a feature.")

@@ -31,6 +31,8 @@ class Columns:
         The columns that were left out on request.
     n_features : int
         The number of feature columns.
+    drop_features : tuple of int
+        In a format that keeps unnamed features apart from the rest: those that were left out.
     """
 
     bag: Column
@@ -38,9 +40,11 @@ class Columns:
     group: Column | None
     drop: tuple[Column, ...]
     n_features: int
+    drop_features: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "drop", tuple(self.drop))  # JSON brings it back as a list.
+        for name in ("drop", "drop_features"):  # JSON brings them back as lists.
+            object.__setattr__(self, name, tuple(getattr(self, name)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,13 @@ from collections.abc import Iterable
 
 from sklearn import model_selection
 
-from pmbelm import blocks, estimators
+from pmbelm import baselines, blocks, estimators
+from pmbelm.baselines.apr import Box
+from pmbelm.baselines.elm_mil import PickingNetwork
+from pmbelm.baselines.forest import Trees
+from pmbelm.baselines.mi_svm import SupportVectors
+from pmbelm.baselines.miles import Concepts
+from pmbelm.baselines.mkelm import KernelMachine
 from pmbelm.core.cross_fitting import PooledFit
 from pmbelm.core.ensemble import Ensemble, Training
 from pmbelm.core.features import FittedBlock, Scanner
@@ -30,12 +36,16 @@ from pmbelm.io.records import Columns
 
 _RECORDS: list[type] = [
     Balance,
+    Box,
     Columns,
+    Concepts,
     Ensemble,
     FittedBlock,
+    KernelMachine,
     Members,
     MinMaxScaling,
     OutputLayer,
+    PickingNetwork,
     PooledFit,
     RadialBasis,
     Readout,
@@ -45,10 +55,12 @@ _RECORDS: list[type] = [
     Spectrum,
     StackData,
     Standardiser,
+    SupportVectors,
     TargetScale,
     Term,
     Training,
     TrainingRows,
+    Trees,
     WitnessNodes,
 ]
 # The splitters that can serve as the default model's `cv`.
@@ -67,6 +79,7 @@ def storable_classes(trusted: Iterable[type] = ()) -> dict[str, type]:
     """Return pmbelm's own classes and the user's `trusted` ones, by their names in a file."""
     modules = [
         (estimators, estimators.__all__),
+        (baselines, baselines.__all__),
         (blocks, blocks.__all__),
         (model_selection, _SPLITTERS),
     ]

@@ -1,5 +1,6 @@
 """Figures and the HTML report. Each ``plot_*`` function takes and returns matplotlib axes."""
 
+from pmbelm.plots.differences import plot_differences
 from pmbelm.plots.evidence import plot_evidence
 from pmbelm.plots.instances import plot_instance_scores
 from pmbelm.plots.predictions import plot_predictions, plot_reliability
@@ -8,6 +9,7 @@ from pmbelm.plots.weights import plot_block_weights, plot_feature_weights, plot_
 
 __all__ = [
     "plot_block_weights",
+    "plot_differences",
     "plot_evidence",
     "plot_feature_weights",
     "plot_instance_scores",

@@ -22,10 +22,15 @@ from pmbelm.plots.style import WIDTH
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure as the source of an ``img``, which can run no script, and its description."""
+    """A figure and its description."""
 
-    source: str
+    svg: bytes
     caption: str
+
+    @property
+    def source(self) -> str:
+        """The ``src`` of an ``img``, in which no script can run."""
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
 
 
 def picture(draw: Callable[..., Axes], caption: str, height: float = 4.8) -> Picture:
@@ -38,9 +43,7 @@ def picture(draw: Callable[..., Axes], caption: str, height: float = 4.8) -> Pic
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
         figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-    return Picture(
-        f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", caption
-    )
+    return Picture(svg.getvalue(), caption)
 
 
 def write_page(path: str | PathLike[str], template: str, **context: Any) -> None:

@@ -185,7 +185,7 @@ FAULTS = {
     "row names": (HEADER + each_line(BODY, "{row},{}\n"), r"line 1: the header names 4 columns"),
     "nul": (CLEAN.replace("m3", "m1\0x"), r"line 6: .*NUL"),
     "cut utf-16": (CLEAN.encode("utf-16")[:-1], r"UTF-16 .*cut short"),
-    "gzip": (gzip.compress(CLEAN.encode(), mtime=0), r"gzip archive"),
+    "gzip": (gzip.compress(CLEAN.encode(), mtime=0)[:-9], r"cut short"),
     "empty": (" \n", r"is empty"),
     "header only": (HEADER, r"no rows"),
     "one column": ("a\n1\n2\n", r"not a table"),
@@ -207,7 +207,7 @@ def test_a_cut_row_does_not_pass_for_missing_values(write):
 
 @pytest.mark.parametrize("name", ["absent.csv", "."])
 def test_a_path_that_is_no_file(tmp_path, name):
-    with pytest.raises(InputError, match="Cannot read"):
+    with pytest.raises(InputError, match=r"Cannot read|is a folder with no"):
         read_bags(tmp_path / name)
 
 
