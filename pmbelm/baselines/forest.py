@@ -62,7 +62,9 @@ def _as_arrays(forest: Any) -> Trees:
         np.concatenate([getattr(tree, name) for tree in trees])
         for name in ("children_left", "children_right", "feature", "threshold", "value")
     )
-    children = np.where(left < 0, np.arange(len(left)), np.repeat(roots, counts) + [left, right])
+    children = np.where(
+        left < 0, np.arange(len(left)), np.repeat(roots, counts) + np.array([left, right])
+    )
     return Trees(roots, children.T, np.maximum(features, 0), thresholds, values[:, 0])
 
 

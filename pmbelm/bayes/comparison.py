@@ -101,6 +101,9 @@ def sample_hierarchy(
     posterior = {
         name: unit * run.values[name] for name in ("mean_difference", "between_sd", "within_sd")
     }
-    groups = {"posterior": posterior | {"nu": run.values["nu"]}, "sample_stats": run.stats}
+    groups = {
+        "posterior": posterior | {"nu": 1 + run.values["nu_less_one"]},
+        "sample_stats": run.stats,
+    }
     draws = inference_data(groups, {"dataset": list(differences)}, {"within_sd": ["dataset"]})
     return Hierarchy(draws, sampling_faults(run))

@@ -2,8 +2,10 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ from pmbelm.io.text import TextFile, open_text
 # Before 3.1, pandas lost the last digits unless asked not to. Since then, asking is deprecated.
 _PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
+_PEEK = 2**20
 
 
 def read_delimited(path: Path, request: Request) -> Dataset:
@@ -101,9 +104,9 @@ def _parse_in_bulk(
     # The parser takes the number of cells from the first row, and refuses longer rows.
     columns = range(max(width, len(layout.sample[0].cells)))
     try:
-        with file.open(layout.sample[0].line - 1) as stream:
+        with _source(file, layout.sample[0].line - 1) as source:
             frame = pd.read_csv(
-                stream,
+                **source,
                 engine="c",
                 sep=layout.separator,
                 decimal=decimal,
@@ -127,6 +130,20 @@ def _parse_in_bulk(
         if len(frame) != sum(1 for _ in _records(file, layout)):
             return None
     return frame
+
+
+@contextmanager
+def _source(file: TextFile, skip: int) -> Iterator[dict[str, Any]]:
+    """Give pandas a plain file by its path, which it then parses on several threads."""
+    with file.open() as stream:
+        head = stream.read(_PEEK).split("\n")
+        # pandas would count lines differently after a lone quote or a bare carriage return.
+        is_balanced = len(head) > skip and not any(line.count('"') % 2 for line in head[:skip])
+        if file.is_plain and is_balanced and stream.newlines in ("\n", "\r\n"):
+            yield {"filepath_or_buffer": file.path.resolve(), "skiprows": skip, "compression": None}
+            return
+    with file.open(skip) as stream:
+        yield {"filepath_or_buffer": stream}
 
 
 def _parse_by_cell(file: TextFile, layout: Layout, roles: Roles, decimal: str) -> pd.DataFrame:

@@ -51,6 +51,12 @@ class TextFile:
             return list(self.remarks)
         return [f"The file is not UTF-8, so it was read as {_GUESSES[self.encoding]}."]
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is UTF-8 on disk, just as it stands."""
+        is_utf8 = self.content is None and self.encoding.startswith("utf-8")
+        return is_utf8 and not first_bytes(self.path).startswith(_GZIP)
+
     def open(self, skip: int = 0) -> TextIO:
         """Return a stream that starts after `skip` lines and has one kind of line end."""
         stream = io.TextIOWrapper(_open_bytes(self.path, self.content), self.encoding)

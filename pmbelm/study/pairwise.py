@@ -112,9 +112,7 @@ def hierarchy(
     if len(differences) < 2:
         raise InputError(f"The hierarchical model needs {metric} on at least two data sets.")
     draws, chains = sampler.pop("draws", 1000), sampler.pop("chains", 4)
-    options = SampleOptions(
-        draws, chains, seed=seed, sampler={"quiet": True, "target_accept": 0.95} | sampler
-    )
+    options = SampleOptions(draws, chains, seed=seed, sampler={"quiet": True} | sampler)
     fit = sample_hierarchy(differences, np.array(list(correlations.values())), options)
     if fit.faults:
         warn(
