@@ -28,8 +28,12 @@ def standardised(bags):
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
-def test_a_baseline_learns_clones_and_is_stored(name, tmp_path):
+def test_a_baseline_learns_clones_and_is_stored(name, tmp_path, rng):
     bags, codes = named_bags(100)
+    if name == "APR":  # It grows its box without the negatives, so witnesses must lie close.
+        rows = rng.uniform(-5, 5, (100, 4, 4))
+        rows[codes == 1, 0] = rng.uniform(1, 1.5, (codes.sum(), 4))
+        bags = Bags(rows.reshape(-1, 4), 4 * np.arange(101))
     y = np.array(["no", "yes"])[codes]
     model = getattr(baselines, name)()
     model.set_params(**{key: 0 for key in model.get_params() if key == "random_state"})

@@ -1,5 +1,6 @@
 """Passes over the data: maps over batches of whole bags, in threads or on a Dask cluster."""
 
+import importlib.util
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from joblib import effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 from pmbelm.bags import Bags, batches
-from pmbelm.exceptions import InputTypeError
+from pmbelm.exceptions import InputError, InputTypeError, listing
 from pmbelm.progress import tracked
 
 _Result = TypeVar("_Result")
@@ -43,11 +44,19 @@ def on_cluster(client: Any) -> Iterator[None]:
     """
     if not hasattr(client, "scatter"):
         raise InputTypeError(f"on_cluster takes a distributed.Client; got {type(client).__name__}.")
+    check_workers(client)
     token = _cluster.set(client)
     try:
         yield
     finally:
         _cluster.reset(token)
+
+
+def check_workers(client: Any) -> None:
+    """Refuse workers without pmbelm, which would die of its first task and leave it waiting."""
+    found = client.run(importlib.util.find_spec, "pmbelm")
+    if lacking := [worker for worker, spec in found.items() if spec is None]:
+        raise InputError(f"The worker {listing(lacking)} has no pmbelm. Install it there.")
 
 
 @dataclass(frozen=True)

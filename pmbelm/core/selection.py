@@ -8,6 +8,7 @@ from scipy import sparse
 
 from pmbelm.bags import Bags, Chunk, chunks
 from pmbelm.bags.container import stack_rows
+from pmbelm.core.passes import Runner
 from pmbelm.core.scaling import MinMaxScaling
 
 # Expectations lie near [0, 1]. Closer ones than this differ by rounding, which depends on where
@@ -30,12 +31,20 @@ class SelectionRule:
     scaling: MinMaxScaling
     weights: np.ndarray
 
-    def expectations(self, bags: Bags) -> np.ndarray:
+    def expectations(self, bags: Bags, runner: Runner) -> np.ndarray:
         """Return every instance's expectation, in shape (n_instances,)."""
+        return np.concatenate(list(runner.map(self._expect, bags, "Scoring")))
+
+    def select(self, bags: Bags, runner: Runner) -> Selection:
+        """Choose one instance of each bag."""
+        parts = list(runner.map(self._select, bags, "Selecting"))
+        index = np.concatenate([part.index for part in parts])
+        return Selection(index, stack_rows([part.instances for part in parts]))
+
+    def _expect(self, bags: Bags, _: slice) -> np.ndarray:
         return np.concatenate([self.scaling(chunk.rows) @ self.weights for chunk in chunks(bags)])
 
-    def select(self, bags: Bags) -> Selection:
-        """Choose one instance of each bag."""
+    def _select(self, bags: Bags, _: slice) -> Selection:
         owners, index, finalists = zip(*map(self._select_in, chunks(bags)), strict=True)
         rows = stack_rows(finalists)
         chosen = np.concatenate(index)

@@ -92,7 +92,7 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
     def select(self, X: BagsLike) -> np.ndarray:
         """Return each bag's chosen row, counted within the bag, in shape (n_bags,)."""
         bags = self._read(X)
-        return self.rule_.select(bags).index
+        return self.rule_.select(bags, self._runner()).index
 
     def explain(self, X: BagsLike, *, target_class: object = None) -> pd.DataFrame:
         """Show which instance stood for each bag.
@@ -111,7 +111,7 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
             instance's ``contribution`` is the bag's whole latent mean.
         """
         bags = self._read(X)
-        selection = self.rule_.select(bags)
+        selection = self.rule_.select(bags, self._runner())
         design = HiddenDesign(self.hidden_layer_, selection.instances)
         latent = as_columns(self.output_layer_.predict(design)[0])
         wanted = target_column(self.classes_, target_class)
@@ -120,7 +120,7 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
         contribution[bags.offsets[:-1] + selection.index] = latent[np.arange(len(bags)), columns]
         return explanation_frame(
             bags,
-            score=self.rule_.expectations(bags),
+            score=self.rule_.expectations(bags, self._runner()),
             score_std=np.zeros(bags.n_instances),
             contribution=contribution,
             baseline=np.zeros(latent.shape[1]),
@@ -130,9 +130,11 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
         )
 
     def _fit_rows(self, bags: Bags) -> Any:
-        self.rule_ = WeightSelfLearner().fit(bags).rule_
+        learner = WeightSelfLearner()
+        learner.n_jobs, learner.progressbar = self.n_jobs, self.progressbar
+        self.rule_ = learner.fit(bags).rule_
         self.feature_weights_ = self.rule_.weights
         return self._rows(bags)
 
     def _rows(self, bags: Bags) -> Any:
-        return self.rule_.select(bags).instances
+        return self.rule_.select(bags, self._runner()).instances

@@ -12,7 +12,6 @@ from sklearn.utils import check_scalar
 from pmbelm.bags import Bags, BagsLike, chunks
 from pmbelm.bags.container import stack_rows
 from pmbelm.core.hidden import draw_sigmoid_layer
-from pmbelm.core.passes import Runner
 from pmbelm.core.scaling import MinMaxScaling, min_max_scaling, summarise_columns
 from pmbelm.core.selection import SelectionRule
 from pmbelm.core.self_learning import learn_weights
@@ -88,7 +87,7 @@ class WeightSelfLearner(
         check_positive(self.tol, "tol")
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         bags = self._read(X, reset=True)
-        columns = summarise_columns(bags, Runner())
+        columns = summarise_columns(bags, self._runner())
         scaling = min_max_scaling(columns)
         learned = learn_weights(
             bags.n_instances * scaling(columns.mean),
@@ -151,12 +150,12 @@ class InstanceSelector(OneToOneFeatureMixin, TransformerMixin, BagEstimator):
     def select(self, X: BagsLike) -> np.ndarray:
         """Return each bag's chosen row, counted within the bag, in shape (n_bags,)."""
         bags = self._read(X)
-        return self.rule_.select(bags).index
+        return self.rule_.select(bags, self._runner()).index
 
     def transform(self, X: BagsLike) -> Any:
         """Return the chosen instances, scaled, in shape (n_bags, n_features)."""
         bags = self._read(X)
-        return self.rule_.select(bags).instances
+        return self.rule_.select(bags, self._runner()).instances
 
 
 class RandomHiddenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MatrixEstimator):

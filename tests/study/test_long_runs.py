@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 import time
+import types
 from pathlib import Path
 
 import pandas as pd
@@ -34,7 +35,7 @@ def test_only_folds_that_are_the_same_in_every_way_are_reused(tmp_path):
     nudged = BAGS.instances.copy()
     nudged[-1, -1] += 1e-9
     assert (reused(), reused()) == (0, 3)
-    assert reused(on_maxima(LogisticRegression(C=2))) == 0
+    assert reused(on_maxima(LogisticRegression(tol=0.1))) == 0
     assert reused(data=(Bags(nudged, BAGS.offsets, BAGS.ids, BAGS.feature_names), Y)) == 0
     assert reused(data=(BAGS, 1 - Y)) == 0
     assert reused(random_state=1) == 0
@@ -80,3 +81,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_study(cluster, tmp_path):
     assert not (tmp_path / "fuse").exists()
     local = compare_estimators(methods, DATA, 4, 3)
     pd.testing.assert_frame_equal(remote.predictions, local.predictions, check_exact=True)
+
+
+def test_an_estimator_that_workers_cannot_import_fails_alone(monkeypatch):
+    local = types.ModuleType("only_here")
+    local.Mine = type("Mine", (Guesser,), {"__module__": "only_here"})
+    monkeypatch.setitem(sys.modules, "only_here", local)
+    with pytest.warns(UserWarning, match="workers lack its code"):
+        study = compare_estimators({"mine": local.Mine(), "guess": Guesser()}, DATA, 2, 1, 2)
+    assert study.summary()["failed_folds"].tolist() == [2, 0]

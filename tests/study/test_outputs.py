@@ -1,4 +1,5 @@
 import json
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -66,8 +67,10 @@ def test_the_command_runs_resumes_and_reports_failures(tmp_path, monkeypatch, ca
     assert main(command.split()) == 0
     assert "P(equivalent)" in capsys.readouterr().out
     assert "BELMMIL(n_hidden=30)" in Path("out/report.html").read_text()
-    with pytest.warns(UserWarning, match="apr:tau=2 failed on 3 of 3"):
+    with warnings.catch_warnings(action="default", category=UserWarning):
         assert main([*command.split(), "--model", "apr:tau=2"]) == 1
-    assert "Reused 6 finished folds" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "apr:tau=2 failed on 3 of 3" in said
+    assert "Reused 6 finished folds" in said
     for mistake in ("--metric rmse", "--model apr:size=1", "--against nobody"):
         assert main(f"{command} {mistake}".split()) == 2

@@ -2,13 +2,11 @@ import baycomp
 import numpy as np
 import pandas as pd
 import pytest
+from pymc.model.transform.conditioning import remove_value_transforms
 from scipy import integrate, stats
 
 from pmbelm import InputError, Study
 from pmbelm.bayes.comparison import hierarchical_model
-
-BAYCOMP = (0, 0, 0)
-
 
 def study_of(differences, metric="accuracy"):
     """A study of 10-fold repeats in which `a` less `b` is as given, a row a data set."""
@@ -44,8 +42,7 @@ def test_the_hierarchical_density_is_the_papers(rng):
     """The paper's model, with dense covariances and each true difference integrated out."""
     differences, rho = [rng.normal(0.3, 1, 6), rng.normal(-0.5, 1, 4)], np.array([0.1, 0.25])
     model = hierarchical_model(differences, rho)
-    from pymc.model.transform.conditioning import remove_value_transforms
-
+    model.rvs_to_initial_values = dict.fromkeys(model.free_RVs)
     logp = remove_value_transforms(model).compile_logp()
 
     def ours(centre, between, within, nu):
@@ -79,7 +76,7 @@ def test_the_answer_across_data_sets_is_baycomps():
     # baycomp 1.0.3 with PyStan 3 and 40,000 draws, which take minutes to install and compile:
     # two_on_multiple(0.5 + gaps, np.full_like(gaps, 0.5), rope=0.01, runs=3)
     np.testing.assert_allclose(
-        row[["a_better", "equivalent", "b_better"]].tolist(), BAYCOMP, atol=0.03
+        row[["a_better", "equivalent", "b_better"]].tolist(), [0.936, 0.062, 0.002], atol=0.03
     )
     assert (row["dataset"], row["divergences"]) == ("(all)", 0)
     assert row["r_hat"] < 1.01
