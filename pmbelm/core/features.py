@@ -9,7 +9,7 @@ from pmbelm.bags import Bags, Chunk
 from pmbelm.core.blocks import WARPS, Block
 from pmbelm.core.heads import Balance, Head, fit_balance
 from pmbelm.core.nodes import Nodes
-from pmbelm.core.pooling import Attended, Pooling, attend
+from pmbelm.core.pooling import Attended, Pooling, attend, reduce_all
 from pmbelm.core.standardising import Instances, Standardiser
 from pmbelm.core.witness_nodes import WitnessNodes
 from pmbelm.exceptions import InputError
@@ -52,12 +52,13 @@ class Scanner:
         reach = np.zeros(len(bags))
         on_raw = None if attention is None else self.witness_nodes.on_raw(attention)
         for chunk, instances in self.standardiser.read(bags):
-            hidden = [nodes(instances) for nodes in self.nodes]
-            for found, (source, pooling) in zip(pieces, self.pools, strict=True):
-                piece = pooling.reduce(hidden[source], chunk.offsets)
-                found.append(
-                    pooling.combine(found.pop(), piece, dtype=float) if chunk.skipped else piece
-                )
+            for source, nodes in enumerate(self.nodes):
+                own = {at: pooling for at, (used, pooling) in enumerate(self.pools) if used == source}
+                reduced = reduce_all(nodes(instances), chunk.offsets, list(own.values()))
+                for (at, pooling), piece in zip(own.items(), reduced, strict=True):
+                    if chunk.skipped:
+                        piece = pooling.combine(pieces[at].pop(), piece, dtype=float)
+                    pieces[at].append(piece)
             if on_raw is not None:
                 _attend_to(attended, chunk, self.witness_nodes.raw(instances), on_raw)
             squares = np.einsum("ij,ij->i", instances.scaled, instances.scaled)
@@ -104,7 +105,7 @@ def attend_all(rows: Iterable[tuple[Chunk, np.ndarray]], attention: np.ndarray) 
     """Pool `Scanner.witness_rows` by softmax, into (n_bags, n_attentions, n_witness_nodes)."""
     pieces: list[Attended] = []
     for chunk, hidden in rows:
-        _attend_to(pieces, chunk, hidden, attention)
+        _attend_to(pieces, chunk, [hidden], attention)
     return _pooled(pieces)
 
 
@@ -174,7 +175,7 @@ def _warped(scan: Scan, pools: Sequence[int], warp: str) -> np.ndarray:
 
 
 def _attend_to(
-    pieces: list[Attended], chunk: Chunk, hidden: np.ndarray, attention: np.ndarray
+    pieces: list[Attended], chunk: Chunk, hidden: Sequence[np.ndarray], attention: np.ndarray
 ) -> None:
     piece = attend(hidden, chunk.offsets, attention)
     pieces.append(pieces.pop().merge(piece) if chunk.skipped else piece)

@@ -8,6 +8,8 @@ import numpy as np
 from pmbelm.core.radial import fit_radial_basis
 from pmbelm.core.standardising import Instances
 
+_BOXES_AT_ONCE = 128  # Their comparisons stay in cache.
+
 
 def learned() -> Any:
     """Declare a dataclass field that ``fit`` fills in, and that settings are not compared by."""
@@ -97,15 +99,25 @@ class Boxes(Nodes):
         """Draw the cuts: two for every box, then a third for half of them."""
         n_cuts = 2 * self.n_nodes + self.n_nodes // 2
         rows, columns = (rng.integers(length, size=n_cuts) for length in sample.scaled.shape)
-        cuts, flipped = sample.scaled[rows, columns], rng.random(n_cuts) < 0.5
+        cuts, flipped = _levels(sample.scaled[rows, columns]), rng.random(n_cuts) < 0.5
         return replace(self, columns=columns, cuts=cuts, flipped=flipped)
 
     def __call__(self, instances: Instances) -> np.ndarray:
         """Return a boolean array of shape (n_instances, n_nodes)."""
         # Transposed, a cut reads one contiguous row, which is several times faster.
-        sides = np.ascontiguousarray(instances.scaled.T)[self.columns] > self.cuts[:, None]
-        sides ^= self.flipped[:, None]
-        inside, second, third = np.split(sides, [self.n_nodes, 2 * self.n_nodes])
-        inside &= second
-        inside[: len(third)] &= third
-        return np.ascontiguousarray(inside.T)
+        levels = _levels(instances.scaled.T)
+        # Inverting the bits reverses the order, so a flipped cut is the same comparison.
+        both, rows = np.vstack([levels, ~levels]), self.columns + len(levels) * self.flipped
+        cuts = np.where(self.flipped, ~self.cuts - 1, self.cuts)[:, None]
+        inside = np.ones((self.n_nodes, levels.shape[1]), dtype=bool)
+        for first in range(0, self.n_nodes, _BOXES_AT_ONCE):
+            boxes = inside[first : first + _BOXES_AT_ONCE]
+            for start in range(first, len(cuts), self.n_nodes):
+                own = slice(start, start + len(boxes))
+                boxes[: len(cuts[own])] &= both.take(rows[own], axis=0) > cuts[own]
+        return inside.T
+
+
+def _levels(scaled: np.ndarray) -> np.ndarray:
+    """Round standardised values, which lie within 10, to 16 bits: those compare twice as fast."""
+    return (scaled * np.float32(3000)).astype(np.int16, order="C")

@@ -1,9 +1,9 @@
 """Poolings: reduce the nodes of a bag's instances to one row, a chunk at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +20,17 @@ def equal_runs(offsets: np.ndarray) -> Iterator[tuple[slice, slice, int]]:
         yield slice(first, stop), slice(rows[first], rows[stop]), lengths[first]
 
 
+def count_true(flags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Sum the rows of `flags` (n_rows, n_nodes) between each pair of `offsets`, 64 at a time."""
+    packed = np.packbits(flags.T, axis=1, bitorder="little")
+    padded = np.zeros((len(packed), len(flags) // 64 + 1), "<u8")
+    padded.view(np.uint8)[:, : packed.shape[1]] = packed
+    words, (word, bit) = np.ascontiguousarray(padded.T), np.divmod(offsets, 64)
+    whole = np.tri(len(words), k=-1, dtype=np.float32) @ np.bitwise_count(words).astype(np.float32)
+    below = (np.uint64(1) << bit.astype(np.uint64)) - np.uint64(1)
+    return np.diff(whole[word] + np.bitwise_count(words[word] & below[:, None]), axis=0)
+
+
 class Pooling:
     """The base of poolings. A subclass is a frozen dataclass that sets `combine`.
 
@@ -30,11 +41,14 @@ class Pooling:
 
     def reduce(self, hidden: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Combine the rows of `hidden` (n_rows, n_nodes) between each pair of `offsets`."""
-        dtype = np.float32 if hidden.dtype == bool and self.combine is np.add else hidden.dtype
-        result = np.empty((len(offsets) - 1, hidden.shape[1]), dtype)
+        hidden = hidden.astype(np.float32) if hidden.dtype == bool else hidden
+        result = np.empty((len(offsets) - 1, hidden.shape[1]), hidden.dtype)
         for bags, rows, size in equal_runs(offsets):
             stacked = hidden[rows].reshape(-1, size, hidden.shape[1])
-            self.combine.reduce(stacked, axis=1, dtype=dtype, out=result[bags])
+            if self.combine is np.add:  # BLAS sums faster than the ufunc.
+                np.matmul(np.ones(size, hidden.dtype), stacked, out=result[bags])
+            else:
+                self.combine.reduce(stacked, axis=1, out=result[bags])
         return result
 
     def finish(self, combined: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -84,6 +98,14 @@ class Min(_Extreme):
     combine = np.minimum
 
 
+def reduce_all(hidden: np.ndarray, offsets: np.ndarray, poolings: Sequence[Pooling]) -> list[np.ndarray]:
+    """Return each pooling's `reduce`. Of boolean nodes, one count gives the sum and the maximum."""
+    if hidden.dtype == bool and all(each.combine in (np.add, np.maximum) for each in poolings):
+        counts = count_true(hidden, offsets)
+        return [counts if each.combine is np.add else np.sign(counts) for each in poolings]
+    return [each.reduce(hidden, offsets) for each in poolings]
+
+
 @dataclass(frozen=True)
 class Attended:
     """Softmax pooling so far: for each bag and attention, ``total / mass`` is the pooled row.
@@ -112,14 +134,20 @@ class Attended:
         return np.divide(self.total, self.mass[..., None], dtype=np.float32)
 
 
-def attend(hidden: np.ndarray, offsets: np.ndarray, attention: np.ndarray) -> Attended:
-    """Pool `hidden` (n_rows, n_nodes) by ``softmax(hidden @ attention)`` within each bag."""
-    logits = hidden @ attention
+def attend(parts: Sequence[np.ndarray], offsets: np.ndarray, attention: np.ndarray) -> Attended:
+    """Pool nodes by ``softmax(nodes @ attention)`` within each bag.
+
+    The nodes, of shape (n_rows, n_nodes), come as `parts` that would be joined side by side.
+    """
+    edges = np.cumsum([0] + [part.shape[1] for part in parts])
+    columns = [slice(*pair) for pair in pairwise(edges)]
+    logits: Any = sum(part @ attention[own] for part, own in zip(parts, columns, strict=True))
     peak = np.maximum.reduceat(logits, offsets[:-1])
     logits -= np.repeat(peak, np.diff(offsets), axis=0)
     weights = np.exp(np.maximum(logits, -30, out=logits), out=logits)  # No subnormal numbers.
-    total = np.empty((len(peak), attention.shape[1], hidden.shape[1]), dtype=np.float32)
+    total = np.empty((len(peak), attention.shape[1], len(attention)), dtype=np.float32)
     for bags, rows, size in equal_runs(offsets):
         stacked = weights[rows].reshape(-1, size, attention.shape[1]).swapaxes(1, 2)
-        np.matmul(stacked, hidden[rows].reshape(-1, size, hidden.shape[1]), out=total[bags])
+        for part, own in zip(parts, columns, strict=True):
+            np.matmul(stacked, part[rows].reshape(-1, size, part.shape[1]), out=total[bags, :, own])
     return Attended(peak, np.add.reduceat(weights, offsets[:-1]), total)

@@ -11,6 +11,7 @@ from pmbelm.core.stacking import (
     stack_log_probabilities,
 )
 
+_SAFE_LOGIT = 700  # Its exponential is still finite.
 _CENTRING_ROUNDS = 12
 
 
@@ -74,6 +75,10 @@ def held_out_predictions(data: StackData, draws: np.ndarray) -> tuple[np.ndarray
 
 
 def _log_mean(latent: np.ndarray) -> np.ndarray:
+    if latent.shape[2] == 1 and np.abs(latent).max() < _SAFE_LOGIT:
+        odds = np.exp(latent[..., 0])  # One exponential, where the general way takes five.
+        against = 1 / (1 + odds)
+        return np.log(np.column_stack([against.mean(axis=0), (odds * against).mean(axis=0)]))
     logs = stack_log_probabilities(latent)
     peak = logs.max(axis=0)
     logs -= peak

@@ -65,4 +65,6 @@ def _augment(rows: np.ndarray) -> np.ndarray:
 
 
 def _decay(exponents: np.ndarray) -> np.ndarray:
-    return np.exp(np.maximum(exponents, _LEAST_EXPONENT, out=exponents), out=exponents)
+    if exponents.min(initial=0) < _LEAST_EXPONENT:  # Looking costs far less than clamping.
+        np.maximum(exponents, _LEAST_EXPONENT, out=exponents)
+    return np.exp(exponents, out=exponents)

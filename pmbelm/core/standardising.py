@@ -56,10 +56,11 @@ class Standardiser:
     def __call__(self, rows: Any) -> Instances:
         """Standardise `rows`, dense or sparse, of shape (n_instances, n_features)."""
         with np.errstate(over="ignore"):  # What overflows is clipped.
-            scaled = _dense_columns(rows, self.columns) - self.mean
-            scaled /= self.std
+            centred = _dense_columns(rows, self.columns).astype(float)
+            centred -= self.mean
+            scaled = np.multiply(centred, 1 / self.std, out=centred).astype(np.float32)
             energy = np.clip(self._energy(rows), 1e-12, 1e30)
-        return Instances(np.clip(scaled, -_CLIP, _CLIP, out=scaled).astype(np.float32), energy)
+        return Instances(np.clip(scaled, -_CLIP, _CLIP, out=scaled), energy)
 
     def read(self, bags: Bags) -> Iterator[tuple[Chunk, Instances]]:
         """Yield every chunk of `bags` with its standardised instances."""
@@ -71,8 +72,10 @@ class Standardiser:
             if not self.origin.any():
                 return (rows.astype(float) / self.std.max()).power(2).sum(axis=1)
             rows = rows.toarray()
-        values = rows - self.origin
-        values /= self.std.max()
+        values = np.array(rows, dtype=float)
+        if self.origin.any():
+            values -= self.origin
+        values *= 1 / self.std.max()
         return np.einsum("ij,ij->i", values, values)
 
 
@@ -116,10 +119,11 @@ def _power_sums(
     """Sum the features and their squares on [0, 1], where nothing can overflow."""
     sums = np.zeros((2, len(columns)))
     for chunk in chunks(bags, _chunk_rows(len(columns))):
-        values = _dense_columns(chunk.rows, columns) - low
-        np.clip(values, 0, span, out=values)
-        values /= span
-        sums += values.sum(axis=0), np.einsum("ij,ij->j", values, values)
+        values = _dense_columns(chunk.rows, columns).astype(float)
+        values -= low
+        values *= 1 / span
+        np.clip(values, 0, 1, out=values)
+        sums += np.ones(len(values)) @ values, np.einsum("ij,ij->j", values, values)
     return sums
 
 

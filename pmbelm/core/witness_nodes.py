@@ -32,11 +32,11 @@ class WitnessNodes:
 
     def __call__(self, instances: Instances) -> np.ndarray:
         """Return the nodes, in shape (n_instances, n_inputs + n_centres)."""
-        return self.finish(self.raw(instances))
+        return self.finish(np.hstack(self.raw(instances)))
 
-    def raw(self, instances: Instances) -> np.ndarray:
-        """Return the nodes before `finish`, which is affine and so can wait until after pooling."""
-        return np.hstack([instances.scaled, self.basis(instances.scaled * self.relative)])
+    def raw(self, instances: Instances) -> list[np.ndarray]:
+        """Return both kinds of node before `finish`, which is affine and so can follow pooling."""
+        return [instances.scaled, self.basis(instances.scaled * self.relative)]
 
     def finish(self, raw: np.ndarray) -> np.ndarray:
         """Scale, whiten and centre the last axis of `raw` nodes, or of weighted means of them."""

@@ -41,13 +41,13 @@ def test_poolings_equal_loops(sizes):
         pooled = pooling.finish(pooling.reduce(hidden, offsets), np.array(sizes))
         assert_allclose(pooled, [oracle(bag, axis=0) for bag in bags])
     expected = [special.softmax(bag @ attention, axis=0).T @ bag for bag in bags]
-    assert_allclose(attend(hidden, offsets, attention).pooled(), expected, atol=1e-6)
+    assert_allclose(attend(np.hsplit(hidden, [1]), offsets, attention).pooled(), expected, atol=1e-6)
 
 
 def test_softmax_pieces_merge_into_the_whole(rng):
     hidden, attention = rng.normal(size=(9, 3)), 40 * rng.normal(size=(3, 2))
     first, second = (
-        attend(part, np.array([0, len(part)]), attention) for part in (hidden[:4], hidden[4:])
+        attend([part], np.array([0, len(part)]), attention) for part in (hidden[:4], hidden[4:])
     )
     assert_allclose(
         first.merge(second).pooled()[0],
