@@ -31,7 +31,9 @@ def fits(peer: subprocess.Popen, name: str, path: Path, n_folds: int) -> list[di
     bags, y = pmbelm.datasets.fetch(name)
     pmbelm.write_bags(path, bags, y)
     rows = []
-    for train, test in list(StratifiedKFold(10, shuffle=True, random_state=0).split(y, y))[:n_folds]:
+    for train, test in list(StratifiedKFold(10, shuffle=True, random_state=0).split(y, y))[
+        :n_folds
+    ]:
         for method in [*OURS, *PEERS]:
             if method in OURS:
                 start = time.perf_counter()
@@ -75,7 +77,9 @@ if __name__ == "__main__":
     seconds = groups["seconds"].median().unstack(sort=False)
     accuracy = (100 * groups["right"].sum() / groups["tested"].sum()).unstack(sort=False)
     print("Median seconds", seconds.round(3), sep="\n")
-    print("Times faster than torchmil", seconds.rdiv(seconds["torchmil"], axis=0).round(1), sep="\n")
+    print(
+        "Times faster than torchmil", seconds.rdiv(seconds["torchmil"], axis=0).round(1), sep="\n"
+    )
     print("Accuracy", accuracy.round(1), accuracy.mean().round(1).to_dict(), sep="\n")
     if n_folds == 10:
         draw(seconds, accuracy).savefig(FIGURE, dpi=110)

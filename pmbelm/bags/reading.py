@@ -10,8 +10,9 @@ from scipy import sparse
 from pmbelm.bags.container import Bags, offsets_of
 from pmbelm.exceptions import InputError
 
-# About 4 MB of float64: large enough to hide Python's overhead, small enough to stay in cache.
-CHUNK_CELLS = 2**19
+# Half a megabyte of float64: large enough to hide Python's overhead, small enough to stay in cache.
+CHUNK_CELLS = 2**16
+_SPARSE_ROOM = 64  # Times as many: most passes touch only the stored cells of sparse rows.
 IMPUTE = (
     "impute it by fitting with --missing median (in Python: read with missing='keep', and give the estimator "
     "missing='median')"
@@ -64,7 +65,9 @@ def chunks(
     InputError
         At the first infinity, or NaN unless `allow_missing`, naming its bag, instance and feature.
     """
-    max_rows = max_rows or max(1, CHUNK_CELLS // max(1, bags.n_features))
+    max_rows = max_rows or max(
+        1, CHUNK_CELLS * (_SPARSE_ROOM if bags.is_sparse else 1) // bags.n_features
+    )
     for part in batches(bags, max_rows):
         for skipped in range(0, bags.sizes[part.start], max_rows):
             sizes = np.minimum(bags.sizes[part] - skipped, max_rows)

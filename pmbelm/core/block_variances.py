@@ -57,11 +57,10 @@ class BlockEvidence:
     def _factorise(self, variances: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         covariance = self.signal(variances)
         covariance.flat[:: len(covariance) + 1] += variances[-1]
-        factor, solved, failed = lapack.dposv(
-            covariance.T, self.targets, lower=True, overwrite_a=True
-        )
+        factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
         if failed:
-            return -np.inf, np.eye(len(factor)), np.zeros_like(solved)
+            return -np.inf, np.eye(len(factor)), np.zeros_like(self.targets)
+        solved = lapack.dpotrs(factor, self.targets, lower=True)[0]
         log_determinant = np.sum(np.log(2 * np.pi * np.diag(factor) ** 2))
         value = -0.5 * (solved.shape[1] * log_determinant + np.sum(self.targets * solved))
         return float(value), factor, solved
@@ -97,5 +96,7 @@ def tune_variances(evidence: BlockEvidence, means: np.ndarray, tol: float) -> np
 
 
 def _inverse(factor: np.ndarray) -> np.ndarray:
-    lower = np.tril(lapack.dpotri(factor, lower=True)[0])
-    return lower + np.tril(lower, -1).T
+    lower = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    whole = lower.T + lower
+    np.fill_diagonal(whole, lower.diagonal())
+    return whole

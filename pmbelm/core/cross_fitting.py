@@ -142,8 +142,8 @@ def _draw_nodes(
     rows = sample_rows(bags, n_rows, rng)
     standardiser = fit_standardiser(everyone, rows, runner)
     sample = standardiser(rows)
-    witness_nodes = fit_witness_nodes(sample, standardiser.std)
-    return fit_scanner(blocks, standardiser, witness_nodes, sample, rng), witness_nodes(sample)
+    witness_nodes, witness_sample = fit_witness_nodes(sample, standardiser.std)
+    return fit_scanner(blocks, standardiser, witness_nodes, sample, rng), witness_sample
 
 
 def _fit_all(

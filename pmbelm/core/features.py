@@ -53,7 +53,9 @@ class Scanner:
         on_raw = None if attention is None else self.witness_nodes.on_raw(attention)
         for chunk, instances in self.standardiser.read(bags):
             for source, nodes in enumerate(self.nodes):
-                own = {at: pooling for at, (used, pooling) in enumerate(self.pools) if used == source}
+                own = {
+                    at: pooling for at, (used, pooling) in enumerate(self.pools) if used == source
+                }
                 reduced = reduce_all(nodes(instances), chunk.offsets, list(own.values()))
                 for (at, pooling), piece in zip(own.items(), reduced, strict=True):
                     if chunk.skipped:
@@ -181,5 +183,11 @@ def _attend_to(
     pieces.append(pieces.pop().merge(piece) if chunk.skipped else piece)
 
 
-def _pooled(pieces: Sequence[Attended]) -> np.ndarray:
-    return np.concatenate([piece.pooled() for piece in pieces])
+def _pooled(pieces: list[Attended]) -> np.ndarray:
+    """Join the pieces, letting each go once it is copied: for wide data they are large."""
+    n_bags = sum(len(piece.total) for piece in pieces)
+    pooled = np.empty((n_bags, *pieces[0].total.shape[1:]), dtype=np.float32)
+    while pieces:
+        piece = pieces.pop().pooled()
+        pooled[n_bags - len(piece) : n_bags], n_bags = piece, n_bags - len(piece)
+    return pooled

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import expit
 
 # Past this many weights (128 MB), features that training never saw are given none.
-_MOST_WEIGHTS = 2**24
 
 
 @dataclass(frozen=True)
@@ -50,9 +49,10 @@ class HiddenDesign:
 
 def draw_sigmoid_layer(rows: Any, n_hidden: int, rng: np.random.Generator) -> SigmoidLayer:
     """Draw weights and biases, uniform on [-1, 1], for inputs like `rows` (n_rows, p)."""
-    inputs = None
-    if rows.shape[1] * n_hidden > _MOST_WEIGHTS:
-        inputs = np.flatnonzero(abs(rows).sum(axis=0))
-    n_inputs = rows.shape[1] if inputs is None else len(inputs)
-    weights = rng.uniform(-1, 1, (n_inputs, n_hidden))
+    # Weights on a feature that is always zero could only add noise. In wide data, most are such.
+    used = np.flatnonzero(abs(rows).sum(axis=0))
+    inputs = None if len(used) == rows.shape[1] else used
+    weights = rng.random((len(used), n_hidden))
+    weights *= 2
+    weights -= 1
     return SigmoidLayer(weights, rng.uniform(-1, 1, n_hidden), inputs)

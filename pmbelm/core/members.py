@@ -143,6 +143,7 @@ def fit_witnesses(
         pooled = pool(attention_for([readout for _, readout in layers], sample, sharpness * signs))
         last = sharpness == _SHARPNESS[-1]
         layers = [refit(pooled[:, run], splits[index], last) for run, (index, _) in enumerate(runs)]
+        del pooled  # The next is as large.
 
     attention = attention_for([readout for _, readout in layers], sample, sharpness * signs)
     pooled = pool(attention)

@@ -98,7 +98,9 @@ class Min(_Extreme):
     combine = np.minimum
 
 
-def reduce_all(hidden: np.ndarray, offsets: np.ndarray, poolings: Sequence[Pooling]) -> list[np.ndarray]:
+def reduce_all(
+    hidden: np.ndarray, offsets: np.ndarray, poolings: Sequence[Pooling]
+) -> list[np.ndarray]:
     """Return each pooling's `reduce`. Of boolean nodes, one count gives the sum and the maximum."""
     if hidden.dtype == bool and all(each.combine in (np.add, np.maximum) for each in poolings):
         counts = count_true(hidden, offsets)

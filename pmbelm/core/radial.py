@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 _JITTER = 1e-2
+_PROBE_CENTRES = 128  # Their distances to all the centres give the typical one.
 _LEAST_EXPONENT = np.float32(-30)  # Subnormal numbers would make later products very slow.
 
 
@@ -44,15 +45,16 @@ def fit_radial_basis(
     projection = np.vstack([2 * augmented[:, :-2].T, -augmented[:, -1], -squares])
     closeness = augmented @ projection
     # Repeated centres are left out, or data that are mostly one value would have no scale.
-    distances = -closeness[closeness < -1e-5 * squares.mean()]
+    some = closeness[:_PROBE_CENTRES]
+    distances = -some[some < -1e-5 * squares.mean()]
     gamma = np.float32(narrowness / (typical(distances) if distances.size else 1))
 
-    kernel = _decay(np.minimum(gamma * closeness, 0)).astype(float)
+    kernel = _decay(np.minimum(gamma * closeness, 0))
     kernel.flat[:: len(kernel) + 1] = 1 + _JITTER
-    factor, failed = lapack.dpotrf(kernel, lower=True, overwrite_a=True)
+    factor, failed = lapack.spotrf(kernel.T, lower=True, overwrite_a=True)
     if failed:  # Centres so close together that rounding decides their distances.
-        factor = np.eye(len(kernel))
-    whitening = lapack.strtri(factor.astype(np.float32), lower=True)[0].T
+        factor = np.eye(len(kernel), dtype=np.float32)
+    whitening = lapack.strtri(factor, lower=True, overwrite_c=True)[0].T
     return RadialBasis(gamma * projection, whitening)
 
 

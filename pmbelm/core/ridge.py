@@ -91,7 +91,8 @@ def fit_ridge(
         moments = moments_of(design - centre, targets, shocks)
         return solve_moments(moments, targets.shape[1], gain, rng, centre)
     root = np.sqrt(gain).astype(np.float32)
-    H, Y = (design - centre) * root, targets - targets.mean(axis=0)
+    H, Y = design - centre, targets - targets.mean(axis=0)
+    H *= root
     # Matheron's rule: a prior draw, corrected by a fit to the data that it would have given.
     prior = rng.standard_normal((len(root), shocks.shape[1]), dtype=np.float32)
     solution = _solve_with_identity(H @ H.T, np.hstack([Y, shocks - H @ prior]))

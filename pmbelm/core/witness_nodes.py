@@ -51,8 +51,8 @@ class WitnessNodes:
         return np.vstack([inputs * self.linear[:, None], self.basis.whitening @ radial])
 
 
-def fit_witness_nodes(sample: Instances, std: np.ndarray) -> WitnessNodes:
-    """Fit to a `sample` of instances whose features had the standard deviations `std`.
+def fit_witness_nodes(sample: Instances, std: np.ndarray) -> tuple[WitnessNodes, np.ndarray]:
+    """Fit to a `sample` whose features had the standard deviations `std`; return its nodes too.
 
     Standardising suits features in different units, but inflates the rare pixels or words of
     data in one unit. So distances keep the features' relative scales, and the linear nodes take
@@ -67,9 +67,10 @@ def fit_witness_nodes(sample: Instances, std: np.ndarray) -> WitnessNodes:
     balances = [fit_balance(part) for part in parts]
     gains = np.sqrt([_LINEAR_VARIANCE, _RADIAL_VARIANCE]) * [balance.factor for balance in balances]
     linear_gain, radial_gain = gains.tolist()
-    return WitnessNodes(
+    nodes = WitnessNodes(
         relative,
         linear_gain * linear,
         RadialBasis(basis.projection, radial_gain * basis.whitening),
         np.concatenate([linear_gain * balances[0].centre, radial_gain * balances[1].centre]),
     )
+    return nodes, np.hstack([linear_gain * parts[0], radial_gain * parts[1]]) - nodes.centre

@@ -8,10 +8,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from pmbelm.estimators.base import RandomState, seed_from
-from pmbelm.exceptions import InputError, check_choice
+from pmbelm.exceptions import InputError, check_choice, warn
 
 if TYPE_CHECKING:
     from pmbelm.bayes import CrossCheck
+
+_MOST_POINTWISE = 2**26
 
 
 class BayesianMixin(ABC):
@@ -65,8 +67,8 @@ class BayesianMixin(ABC):
         random_state: RandomState = 0,
         *,
         layer: str | None = None,
-        log_likelihood: bool = True,
-        posterior_predictive: bool = True,
+        log_likelihood: bool | None = None,
+        posterior_predictive: bool | None = None,
         prior_predictive: bool = False,
         **kwargs: Any,
     ) -> Any:
@@ -89,7 +91,8 @@ class BayesianMixin(ABC):
             ``"output"`` for the paper's models; ``"stack"`` (the default) or ``"pooled"`` for
             the default model.
         log_likelihood, posterior_predictive, prior_predictive : bool
-            Which groups to add, each with a value for every draw and bag.
+            Which groups to add, each with a value for every draw and bag. By default the first
+            two are added, unless each would pass half a gigabyte: then a warning says so.
         **kwargs
             Passed to `pymc.sample`: ``tune``, ``target_accept``, ``nuts_sampler``, ``cores``,
             ``progressbar`` and so on.
@@ -109,6 +112,13 @@ class BayesianMixin(ABC):
         from pmbelm.bayes import SampleOptions
 
         chosen = self._layer(layer, hyperparameters, priors)
+        n_values = draws * chains * len(chosen.observed.ids)
+        fits = n_values <= _MOST_POINTWISE
+        if not fits and None in (log_likelihood, posterior_predictive):
+            warn(
+                f"log_likelihood and posterior_predictive would take {8e-9 * n_values:.1f} GB each, "
+                "so they are left out. Pass them as True, take fewer draws, or use loo()."
+            )
         options = SampleOptions(
             draws=draws,
             chains=chains,
@@ -116,8 +126,8 @@ class BayesianMixin(ABC):
             fixed=hyperparameters == "fixed",
             priors=priors,
             seed=seed_from(random_state),
-            log_likelihood=log_likelihood,
-            posterior_predictive=posterior_predictive,
+            log_likelihood=fits if log_likelihood is None else log_likelihood,
+            posterior_predictive=fits if posterior_predictive is None else posterior_predictive,
             prior_predictive=prior_predictive,
             sampler=kwargs,
         )

@@ -41,7 +41,9 @@ def test_poolings_equal_loops(sizes):
         pooled = pooling.finish(pooling.reduce(hidden, offsets), np.array(sizes))
         assert_allclose(pooled, [oracle(bag, axis=0) for bag in bags])
     expected = [special.softmax(bag @ attention, axis=0).T @ bag for bag in bags]
-    assert_allclose(attend(np.hsplit(hidden, [1]), offsets, attention).pooled(), expected, atol=1e-6)
+    assert_allclose(
+        attend(np.hsplit(hidden, [1]), offsets, attention).pooled(), expected, atol=1e-6
+    )
 
 
 def test_softmax_pieces_merge_into_the_whole(rng):

@@ -8,6 +8,7 @@ from scipy import integrate, stats
 from pmbelm import InputError, Study
 from pmbelm.bayes.comparison import hierarchical_model
 
+
 def study_of(differences, metric="accuracy"):
     """A study of 10-fold repeats in which `a` less `b` is as given, a row a data set."""
     rows = [
