@@ -61,7 +61,7 @@ def test_demo(run):
         "cross-validation: accuracy",
         "Cross-check passed",
         "r_hat",
-        "is a 9 in",
+        "goes to a 9 in",
         "What to try next",
     ):
         assert part in out

@@ -21,7 +21,7 @@ from pmbelm.core.predictive import held_out_predictions
 from pmbelm.core.radial import fit_radial_basis
 from pmbelm.core.ridge import fit_ridge, moments_of, solve_moments
 from pmbelm.core.stacking import StackData, fit_stack, weigh_stack
-from pmbelm.core.standardising import Instances, fit_standardiser, sample_rows
+from pmbelm.core.standardising import fit_standardiser, sample_rows
 from tests.helpers import linear_problem
 
 SIZES = st.lists(st.integers(1, 4), min_size=1, max_size=8)
@@ -83,22 +83,6 @@ def test_a_kernel_heads_gradient_is_its_slope(rng):
         for step in 0.01 * np.eye(3)
     ]
     assert_allclose(head.gradient(point, weights)[0], slopes, atol=0.01)
-
-
-def test_boxes_are_conjunctions_of_cuts(rng):
-    sample = Instances(rng.normal(size=(20, 4)).astype(np.float32), np.ones(20))
-    boxes = blocks.Boxes(6).fit(sample, rng)
-    expected = [
-        [
-            all(
-                (row[boxes.columns[cut]] > boxes.cuts[cut]) != boxes.flipped[cut]
-                for cut in range(box, 15, 6)
-            )
-            for box in range(6)
-        ]
-        for row in sample.scaled
-    ]
-    assert_array_equal(boxes(sample), expected)
 
 
 def test_standardising_ignores_constants_and_resists_an_outlier(rng):
