@@ -16,8 +16,10 @@ import pymc as pm
 from scipy import stats
 
 from pmbelm import SamplingWarning
-from pmbelm.bayes import LinearLayer, Observations, SampleOptions
+from pmbelm.bayes.linear import LinearLayer
 from pmbelm.bayes.linear_models import linear_priors
+from pmbelm.bayes.observations import Observations
+from pmbelm.bayes.options import SampleOptions
 from pmbelm.core.posterior import fit_output_layer
 from pmbelm.core.spectrum import decompose
 

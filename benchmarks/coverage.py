@@ -1,4 +1,4 @@
-"""Measure how often 90% intervals hold a known truth: python benchmarks/coverage.py."""
+"""Measure how often 90% intervals hold a known truth: python -m benchmarks.coverage."""
 
 import warnings
 

@@ -1,16 +1,18 @@
-"""Sample the joint witness model on the needle set: python -m benchmarks.joint_witness."""
+"""Sample the joint witness model on the needle set: python -m benchmarks.joint_witness FILE."""
 
+import sys
 import time
 
 import numpy as np
 import pymc as pm
 
-from benchmarks.public_data import load
 from models import joint_witness
 from pmbelm.bayes import summary
+from pmbelm.io import read_dataset
 
 if __name__ == "__main__":
-    bags, y, witnesses = load("needle")
+    data = read_dataset(sys.argv[1])
+    bags, y, witnesses = data.bags, data.y, data.instance_labels
     X = (bags.instances - bags.instances.mean(axis=0)) / bags.instances.std(axis=0)
     start = time.perf_counter()
     model = joint_witness.build(X.astype(float), bags.offsets, y.astype(int))

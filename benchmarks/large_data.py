@@ -11,7 +11,7 @@ SHIFT = 8.0
 
 
 def fill(rows: np.ndarray, bag_size: int, y: np.ndarray, rng: np.random.Generator) -> None:
-    """Draw standard normal instances, and shift one in a hundred of a positive bag, at least one."""
+    """Draw standard normal instances, and shift every hundredth in a positive bag."""
     for start in range(0, len(rows), 2**16):
         rng.standard_normal(out=rows[start : start + 2**16], dtype=np.float32)
     bags = rows.reshape(len(y), bag_size, -1)
@@ -43,7 +43,7 @@ def bag_files(folder: Path, n_bags: int, bag_size: int, n_features: int) -> tupl
 
 
 def bare_pass(bags: pmbelm.Bags, n_nodes: int) -> float:
-    """Time ``exp(rows @ weights)`` in float32, into one buffer, at the best of three chunk sizes."""
+    """Time ``exp(rows @ weights)`` in float32 and in place, at the best of three chunk sizes."""
     weights = np.random.default_rng(0).standard_normal((bags.n_features, n_nodes), np.float32) / 100
 
     def run(rows: np.ndarray, step: int) -> float:

@@ -53,6 +53,7 @@ def run(folder: Path, case: str, name: str) -> None:
     print(f"  a bare pass takes {bare:.1f} s: a fit is {fit / bare:.2f} of them, and prediction")
     print(f"  runs at {bare / predict:.0%} of its speed", flush=True)
     model.set_params(n_jobs=2)
+    threadpool_limits(2)  # For the linear algebra between the passes.
     _, two = step("predict, n_jobs=2", model.predict, bags)
     _, both = step("fit, n_jobs=2", model.fit, bags, y)
     print(f"  two threads predict {predict / two:.2f} and fit {fit / both:.2f} times as fast")

@@ -164,7 +164,7 @@ class Bags:
         return view
 
     def detached(self) -> Self:
-        """Return these bags without the rest of the matrix that they view, to send them elsewhere."""
+        """Return these bags without the rest of the matrix that they view, ready to send."""
         view = copy.copy(self)
         if isinstance(self._store, PartStore):
             view._store, view._rows = self._store.covering(self._starts, self._sizes), None

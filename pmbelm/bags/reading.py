@@ -12,10 +12,9 @@ from pmbelm.exceptions import InputError
 
 # Half a megabyte of float64: large enough to hide Python's overhead, small enough to stay in cache.
 CHUNK_CELLS = 2**16
-_SPARSE_ROOM = 64  # Times as many: most passes touch only the stored cells of sparse rows.
 IMPUTE = (
-    "impute it by fitting with --missing median (in Python: read with missing='keep', and give the estimator "
-    "missing='median')"
+    "impute it by fitting with --missing median (in Python: read with missing='keep', and give "
+    "the estimator missing='median')"
 )
 
 
@@ -65,9 +64,7 @@ def chunks(
     InputError
         At the first infinity, or NaN unless `allow_missing`, naming its bag, instance and feature.
     """
-    max_rows = max_rows or max(
-        1, CHUNK_CELLS * (_SPARSE_ROOM if bags.is_sparse else 1) // bags.n_features
-    )
+    max_rows = max_rows or _usual_rows(bags)
     for part in batches(bags, max_rows):
         for skipped in range(0, bags.sizes[part.start], max_rows):
             sizes = np.minimum(bags.sizes[part] - skipped, max_rows)
@@ -75,6 +72,13 @@ def chunks(
             chunk = Chunk(rows, offsets_of(sizes), part, skipped)
             _require_finite(chunk, bags, allow_missing)
             yield chunk
+
+
+def _usual_rows(bags: Bags) -> int:
+    # Most passes touch only the stored cells of sparse rows. Large data are read in larger chunks
+    # too, or threads would spend their time waiting for the interpreter.
+    room = 64 if bags.is_sparse else np.clip(bags.n_instances * bags.n_features // 2**20, 1, 8)
+    return max(1, CHUNK_CELLS * int(room) // bags.n_features)
 
 
 def _require_finite(chunk: Chunk, bags: Bags, allow_missing: bool) -> None:

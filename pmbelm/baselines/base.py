@@ -19,11 +19,11 @@ _MOST_CELLS = 2**28
 
 
 class Baseline(ClassifierMixin, BagEstimator, ABC):
-    """A two-class method with scores but no probabilities. Its positive class is ``classes_[1]``."""
+    """A two-class method with scores but no probabilities. ``classes_[1]`` is positive."""
 
     @abstractmethod
     def _fit_binary(self, bags: Bags, positive: np.ndarray) -> Any:
-        """Return a record whose ``score(bags)`` is above zero for the bags that it calls positive."""
+        """Return a record whose ``score(bags)`` is above zero for positive bags."""
 
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike) -> Self:

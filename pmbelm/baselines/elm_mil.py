@@ -18,7 +18,7 @@ _RIDGES = np.geomspace(0.01, 1000, 11)
 
 @dataclass(frozen=True)
 class PickingNetwork:
-    """A hidden `layer` with fitted output `weights` and, unless None, the `picker`'s random ones."""
+    """A hidden `layer` with fitted output `weights`, and perhaps the `picker`'s random ones."""
 
     layer: SigmoidLayer
     picker: np.ndarray | None

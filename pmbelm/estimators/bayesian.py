@@ -109,15 +109,15 @@ class BayesianMixin(ABC):
         SamplingWarning
             On divergences, a high R-hat or a low effective sample size.
         """
-        from pmbelm.bayes import SampleOptions
+        from pmbelm.bayes.options import SampleOptions
 
         chosen = self._layer(layer, hyperparameters, priors)
         n_values = draws * chains * len(chosen.observed.ids)
         fits = n_values <= _MOST_POINTWISE
         if not fits and None in (log_likelihood, posterior_predictive):
             warn(
-                f"log_likelihood and posterior_predictive would take {8e-9 * n_values:.1f} GB each, "
-                "so they are left out. Pass them as True, take fewer draws, or use loo()."
+                f"log_likelihood and posterior_predictive would take {8e-9 * n_values:.1f} GB "
+                "each, so they are left out. Pass them as True, take fewer draws, or use loo()."
             )
         options = SampleOptions(
             draws=draws,
@@ -158,7 +158,7 @@ class BayesianMixin(ABC):
         CrossCheck
             With ``passed``, ``to_frame()`` and a readable ``str()``.
         """
-        from pmbelm.bayes import SampleOptions
+        from pmbelm.bayes.options import SampleOptions
 
         chosen = self._layer(layer)
         if not nuts and (

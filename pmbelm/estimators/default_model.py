@@ -169,7 +169,9 @@ class DefaultModel(BayesianMixin, BagEstimator):
         return stack[rows], shocks, rng
 
     def _bayes_layer(self, name: str) -> Any:
-        from pmbelm.bayes import Observations, PooledLayer, StackLayer
+        from pmbelm.bayes.observations import Observations
+        from pmbelm.bayes.pooled import PooledLayer
+        from pmbelm.bayes.stack import StackLayer
 
         training, scale = self.training_, self._target_scale()
         classes = getattr(self, "classes_", None)

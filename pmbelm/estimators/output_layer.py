@@ -111,7 +111,8 @@ class OutputLayerMixin(HiddenLayerMixin, BayesianMixin):
         return HiddenDesign(self.hidden_layer_, self.training_.rows)
 
     def _bayes_layer(self, name: str) -> Any:
-        from pmbelm.bayes import LinearLayer, Observations
+        from pmbelm.bayes.linear import LinearLayer
+        from pmbelm.bayes.observations import Observations
 
         observed = Observations(
             self.training_.targets,
@@ -162,7 +163,11 @@ class OutputLayerClassifier(ClassifierMixin, OutputLayerMixin):
 
         The shape is (n_samples,), or (n_samples, n_classes) for more than two classes.
         """
-        return self._link_argument(*self.predict_latent(X, include_noise=True))
+        if self.link == "probit":
+            return self._link_argument(*self.predict_latent(X, include_noise=True))
+        # The sigmoid ignores the variance, which costs as many times the mean as there are nodes.
+        blocks = row_blocks(self._design(X))
+        return np.concatenate([hidden @ self.output_layer_.mean for _, hidden in blocks])
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the labels, of shape (n_samples,). They do not depend on the link."""

@@ -73,7 +73,7 @@ def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> _Declarations:
             if match[2].lower().startswith("relational"):
                 if header.nested is not None:
                     raise InputError(
-                        f"{path}, line {header.n_lines}: a second relational attribute. Keep one."
+                        f"{path}, line {header.n_lines}: only one attribute may be a bag."
                     )
                 header.nested, within = len(header.outer) - 1, True
         elif keyword == "@end":

@@ -96,7 +96,7 @@ def _labels(path: Path, files: dict[str, Path], request: Request) -> tuple[Table
         notes.append(f"The bag is {header.describe(column)}, which matches the files' names.")
     if (absent := ~names[column].isin(files)).any():
         raise table.error(
-            f"there is no file for bag {listing(names[column][absent])}. Add it, or remove the row.",
+            f"there is no file for bag {listing(names[column][absent])}. Add it, or cut the row.",
             absent.argmax(),
             column,
         )

@@ -99,7 +99,7 @@ def _pairs(text: str, place: str) -> dict[int, float]:
             position, number = int(index), parse_number(value or "nothing")
         except ValueError:
             raise InputError(
-                f"{place}: {quote(pair)} is not index:value. Correct it, if the file is not cut short."
+                f"{place}: {quote(pair)} is not index:value. It may be cut short: correct it."
             ) from None
         if position < 1 or position in row:
             raise InputError(f"{place}: index {position} is below 1 or repeated. Correct it.")

@@ -41,7 +41,7 @@ def data_digest(problem: Problem) -> str:
 
 
 def method_digest(estimator: Any) -> str:
-    """Digest an estimator's parameters, and the code of its classes and of any functions in them."""
+    """Digest an estimator's parameters, and the code of its classes and functions."""
     try:
         return hashlib.sha256(repr([_outline(estimator), versions()]).encode()).hexdigest()
     except Exception:  # What cannot be told from its earlier self is fitted again.

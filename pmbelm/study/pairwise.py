@@ -102,8 +102,8 @@ def hierarchy(
     scores: pd.DataFrame, a: str, b: str, metric: str, seed: int, **sampler: Any
 ) -> "Hierarchy":
     """Sample the hierarchical model of `a` less `b`, and warn if that went badly."""
-    from pmbelm.bayes import SampleOptions
     from pmbelm.bayes.comparison import sample_hierarchy
+    from pmbelm.bayes.options import SampleOptions
 
     check_metric(metric, scores)
     for name, method in {"a": a, "b": b}.items():

@@ -105,7 +105,8 @@ class Study:
         """Describe the folds with an ``"error"`` or a ``"warning"``, by data set and method."""
         verb = "failed" if kind == "error" else "warned"
         return [
-            f"{method} {verb} on {len(found)} of {len(own)} folds of {dataset}. The first: {found[0]}"
+            f"{method} {verb} on {len(found)} of {len(own)} folds of {dataset}. "
+            f"The first: {found[0]}"
             for (dataset, method), own in self.scores.groupby(["dataset", "method"], sort=False)
             if (found := [text for text in own[kind] if text])
         ]

@@ -1,7 +1,7 @@
 import numpy as np
 
 from benchmarks import calibration
-from pmbelm.bayes import LinearLayer
+from pmbelm.bayes.linear import LinearLayer
 
 
 def test_the_sampler_is_calibrated():

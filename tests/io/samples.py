@@ -30,10 +30,10 @@ def _rows(template, pairs=None):
 
 
 def _relational():
-    header = f"% A note\n@relation r\n@attribute id {{007,7,NA}}\n@attribute bag relational\n{ATTRIBUTES}"
+    header = "% A note\n@relation r\n@attribute id {007,7,NA}\n@attribute bag relational\n"
     bags = [r"\n".join(",".join(map(str, row)) for row in matrix) for matrix in MATRICES]
     lines = [f"{name},'{bag}',{y},{{2}}\n" for name, bag, y in zip(IDS, bags, Y, strict=True)]
-    return f"{header}@end bag\n@attribute class {{0,1}}\n@data\n{''.join(lines)}"
+    return f"{header}{ATTRIBUTES}@end bag\n@attribute class {{0,1}}\n@data\n{''.join(lines)}"
 
 
 def _c45(path):
@@ -77,7 +77,8 @@ def _parquet_parts(path):
 _TEXTS = {
     "plain.csv": FRAME.to_csv(index=False),
     "relational.arff": _relational(),
-    "keel.dat": f"@relation r\n@attribute id {{007, 7, NA}}\n{ATTRIBUTES}@attribute Class {{0, 1}}\n"
+    "keel.dat": f"@relation r\n@attribute id {{007, 7, NA}}\n{ATTRIBUTES}"
+    "@attribute Class {0, 1}\n"
     f"@inputs id, a, b real, c\n@outputs Class\n@data\n{_rows('{bag}, {x}, {y}')}",
     "light.svm": "# A note\n" + _rows("{i}:{bag}:{yi} {x}", " "),
     "dense.data": _rows("i{i},{bag},{yi},{x}"),
