@@ -1,4 +1,4 @@
-"""Time fits beside the peers, on one thread: python -m benchmarks.peers PEER_PYTHON [N_FOLDS].
+"""Time fits beside the peers, on one thread: python -m benchmarks.peers PEER_PYTHON.
 
 The methods take turns on each fold of the first repeat, so all meet the same load on the machine.
 """
@@ -20,7 +20,8 @@ from threadpoolctl import threadpool_limits
 import pmbelm
 from pmbelm.catalogue import make_model
 
-CLASSIC = ["musk1", "musk2", "elephant", "fox", "tiger"]
+# How many of the ten folds to fit. The peers take minutes for each of Musk2, so it is only timed.
+FOLDS = {"musk1": 10, "musk2": 1, "elephant": 10, "fox": 10, "tiger": 10}
 OURS = {"default model": "auto", "BELMMIL": "belm-mil", "summary forest": "forest"}
 PEERS = ["torchmil", "mikit-learn"]
 FIGURE = Path(__file__).parents[1] / "docs" / "figures" / "peers.png"
@@ -64,7 +65,6 @@ def draw(seconds: pd.DataFrame, accuracy: pd.DataFrame) -> plt.Figure:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
-    n_folds = int(sys.argv[2]) if sys.argv[2:] else 10
     command = [sys.argv[1], str(Path(__file__).with_name("peer_fits.py"))]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
@@ -72,14 +72,16 @@ if __name__ == "__main__":
         subprocess.Popen(command, cwd=folder, **pipes) as peer,
         threadpool_limits(1),
     ):
-        rows = [row for name in CLASSIC for row in fits(peer, name, Path(folder, "b.npz"), n_folds)]
+        path = Path(folder, "bags.npz")
+        rows = [row for name, n_folds in FOLDS.items() for row in fits(peer, name, path, n_folds)]
     groups = pd.DataFrame(rows).groupby(["set", "method"], sort=False)
     seconds = groups["seconds"].median().unstack(sort=False)
-    accuracy = (100 * groups["right"].sum() / groups["tested"].sum()).unstack(sort=False)
+    accuracy = (
+        (100 * groups["right"].sum() / groups["tested"].sum()).unstack(sort=False).drop("musk2")
+    )
     print("Median seconds", seconds.round(3), sep="\n")
     print(
         "Times faster than torchmil", seconds.rdiv(seconds["torchmil"], axis=0).round(1), sep="\n"
     )
     print("Accuracy", accuracy.round(1), accuracy.mean().round(1).to_dict(), sep="\n")
-    if n_folds == 10:
-        draw(seconds, accuracy).savefig(FIGURE, dpi=110)
+    draw(seconds.loc[accuracy.index], accuracy).savefig(FIGURE, dpi=110)

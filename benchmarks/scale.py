@@ -37,7 +37,7 @@ def step(name: str, function, *arguments, **options):
 
 
 def run(folder: Path, case: str, name: str) -> None:
-    """Fit and predict; in the large case, use two threads and the Bayesian methods too."""
+    """Fit and predict; in the large case, beside a bare pass and on two threads too."""
     warnings.simplefilter("ignore", UserWarning)
     threadpool_limits(1)
     n_bags, bag_size, n_features = CASES[case]
@@ -57,6 +57,15 @@ def run(folder: Path, case: str, name: str) -> None:
     _, two = step("predict, n_jobs=2", model.predict, bags)
     _, both = step("fit, n_jobs=2", model.fit, bags, y)
     print(f"  two threads predict {predict / two:.2f} and fit {fit / both:.2f} times as fast")
+
+
+def run_methods(folder: Path, name: str) -> None:
+    """Use the Bayesian methods, and explain every instance, at 100,000 bags."""
+    warnings.simplefilter("ignore", UserWarning)
+    threadpool_limits(1)
+    bags, y = memory_map(folder, *CASES["large"])
+    model = make_model(name, 0).fit(bags, y)
+    print(f"{name}, after a fit to 100,000 bags", flush=True)
     step("loo", model.loo)
     step("sample, direct", model.sample, method="direct")
     check, _ = step("cross_check", model.cross_check)
@@ -75,11 +84,13 @@ def run_giant(folder: Path, name: str) -> None:
     step("explain", model.explain, giant)
 
 
+OTHERS = {"giant": run_giant, "methods": run_methods}
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(exist_ok=True)
-    for case in sys.argv[2:] or [*CASES, "giant"]:
+    for case in sys.argv[2:] or [*CASES, *OTHERS]:
         for name in ("belm-mil", "auto"):
-            job = (run_giant, folder, name) if case == "giant" else (run, folder, case, name)
+            job = (OTHERS[case], folder, name) if case in OTHERS else (run, folder, case, name)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 pool.submit(*job).result()

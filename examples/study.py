@@ -1,4 +1,4 @@
-"""Is one method better than another, and how sure is that?"""
+"""Find out whether one method is better than another, and how sure that is."""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression

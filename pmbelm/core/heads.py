@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from pmbelm.core.nodes import Nodes, Radial, learned
-from pmbelm.core.radial import fit_radial_basis
+from pmbelm.core.radial import fit_radial_basis, whiten
 from pmbelm.exceptions import InputError
 
 
@@ -82,7 +82,7 @@ class Whitened(Head):
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Return features of the same shape as `rows`."""
-        features = rows @ self.whitening
+        features = whiten(rows, self.whitening)
         return features / (_lengths(features) + 1e-20) if self.unit_length else features
 
     def gradient(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -123,7 +123,7 @@ class Kernel(Head):
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Return features of shape (n_bags, n_nodes)."""
-        return self.basis(self.balance(rows * self.column_weights)) @ self.basis.whitening
+        return self.basis.whitened(self.balance(rows * self.column_weights))
 
     def gradient(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Differentiate through the radial nodes."""

@@ -143,7 +143,9 @@ def attend(parts: Sequence[np.ndarray], offsets: np.ndarray, attention: np.ndarr
     """
     edges = np.cumsum([0] + [part.shape[1] for part in parts])
     columns = [slice(*pair) for pair in pairwise(edges)]
-    logits: Any = sum(part @ attention[own] for part, own in zip(parts, columns, strict=True))
+    logits: Any = sum(
+        _product(part, attention[own]) for part, own in zip(parts, columns, strict=True)
+    )
     peak = np.maximum.reduceat(logits, offsets[:-1])
     logits -= np.repeat(peak, np.diff(offsets), axis=0)
     weights = np.exp(np.maximum(logits, -30, out=logits), out=logits)  # No subnormal numbers.
@@ -153,3 +155,10 @@ def attend(parts: Sequence[np.ndarray], offsets: np.ndarray, attention: np.ndarr
         for part, own in zip(parts, columns, strict=True):
             np.matmul(stacked, part[rows].reshape(-1, size, part.shape[1]), out=total[bags, :, own])
     return Attended(peak, np.add.reduceat(weights, offsets[:-1]), total)
+
+
+def _product(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    if weights.shape[1] > 2:
+        return rows @ weights
+    # A matrix product would first copy the rows, which costs more than these.
+    return np.column_stack([rows @ column for column in np.ascontiguousarray(weights.T)])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 _JITTER = 1e-2
 _PROBE_CENTRES = 128  # Their distances to all the centres give the typical one.
@@ -20,7 +20,7 @@ class RadialBasis:
     projection : array of shape (n_inputs + 2, n_centres)
         ``[x, |x|^2, 1] @ projection`` is the exponent, so one product gives all distances.
     whitening : array of shape (n_centres, n_centres)
-        An inverse root of the centres' own kernel matrix: the Nystroem map.
+        An upper triangular inverse root of the centres' own kernel matrix: the Nystroem map.
     """
 
     projection: np.ndarray
@@ -28,12 +28,24 @@ class RadialBasis:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Return the nodes, not yet whitened, of `rows` (n_rows, n_inputs)."""
-        return _decay(_augment(rows) @ self.projection)
+        augmented = _augment(rows)
+        # No squared distance is above twice the two squared lengths, which is cheap to check.
+        least = 2 * (augmented[:, -2].max() * self.projection[-2, 0] + self.projection[-1].min())
+        return _decay(augmented @ self.projection, clamp=not least > _LEAST_EXPONENT)
+
+    def whitened(self, rows: np.ndarray) -> np.ndarray:
+        """Return the whitened nodes of `rows` (n_rows, n_inputs)."""
+        return whiten(self(rows), self.whitening)
 
     def gradient(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Differentiate the whitened nodes times `weights` (n_rows, n_centres) by each row."""
         pull = (self(rows) * (weights @ self.whitening.T)) @ self.projection.T
         return pull[:, :-2] + 2 * rows * pull[:, -2:-1]
+
+
+def whiten(nodes: np.ndarray, whitening: np.ndarray) -> np.ndarray:
+    """Return ``nodes @ whitening``, in the half of the time that its being triangular allows."""
+    return blas.strmm(1, whitening.T, nodes.T, lower=True).T
 
 
 def fit_radial_basis(
@@ -66,7 +78,7 @@ def _augment(rows: np.ndarray) -> np.ndarray:
     return augmented
 
 
-def _decay(exponents: np.ndarray) -> np.ndarray:
-    if exponents.min(initial=0) < _LEAST_EXPONENT:  # Looking costs far less than clamping.
+def _decay(exponents: np.ndarray, clamp: bool = True) -> np.ndarray:
+    if clamp:
         np.maximum(exponents, _LEAST_EXPONENT, out=exponents)
     return np.exp(exponents, out=exponents)

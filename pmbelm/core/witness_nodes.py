@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pmbelm.core.heads import fit_balance
-from pmbelm.core.radial import RadialBasis, fit_radial_basis
+from pmbelm.core.radial import RadialBasis, fit_radial_basis, whiten
 from pmbelm.core.standardising import Instances
 
 _N_CENTRES = 512
@@ -41,7 +41,7 @@ class WitnessNodes:
     def finish(self, raw: np.ndarray) -> np.ndarray:
         """Scale, whiten and centre the last axis of `raw` nodes, or of weighted means of them."""
         inputs, radial = np.hsplit(raw.reshape(-1, raw.shape[-1]), [len(self.linear)])
-        hidden = np.hstack([inputs * self.linear, radial @ self.basis.whitening])
+        hidden = np.hstack([inputs * self.linear, whiten(radial, self.basis.whitening)])
         hidden -= self.centre
         return hidden.reshape(raw.shape)
 
@@ -63,7 +63,7 @@ def fit_witness_nodes(sample: Instances, std: np.ndarray) -> tuple[WitnessNodes,
     common = sample.scaled * relative
     basis = fit_radial_basis(common[:_N_CENTRES], _NARROWNESS)
     linear = np.sqrt(0.5 + relative**2)
-    parts = [sample.scaled * linear, basis(common) @ basis.whitening]
+    parts = [sample.scaled * linear, basis.whitened(common)]
     balances = [fit_balance(part) for part in parts]
     gains = np.sqrt([_LINEAR_VARIANCE, _RADIAL_VARIANCE]) * [balance.factor for balance in balances]
     linear_gain, radial_gain = gains.tolist()

@@ -15,7 +15,7 @@ from pmbelm.io.records import Columns, Dataset, Request
 from pmbelm.io.roles import Roles
 from pmbelm.io.table import Header, Table
 
-_BLOCK_ROWS = 2**13  # Transposing a block at a time spares a whole copy of the table.
+_BLOCK_ROWS = 2**11  # Transposing a block at a time spares a whole copy of the table.
 
 
 def assemble(
@@ -68,21 +68,26 @@ def in_bag_order(
 def _read_features(table: Table, columns: list[int], keep_missing: bool) -> np.ndarray:
     features = table.frame.iloc[:, columns]
     dtype = np.float32 if (features.dtypes == np.float32).all() else np.float64
+    vectors = [
+        cells.to_numpy()
+        if isinstance(cells.dtype, np.dtype)
+        else cells.to_numpy(dtype, na_value=np.nan)
+        for _, cells in features.items()
+    ]
     # Models read runs of rows, whereas a frame stores columns.
     values = np.empty(features.shape, dtype=dtype)
     for start in range(0, len(values), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        values[block] = features.iloc[block].to_numpy(dtype=dtype, na_value=np.nan)
-    refused = np.isinf(values) if keep_missing else ~np.isfinite(values)
-    if refused.any():
-        row, index = divmod(int(refused.argmax()), len(columns))
-        message = "the value is infinite. Correct it, or remove the row."
-        if np.isnan(values[row, index]):
-            message = (
-                f"the value is missing. Fill it in, pass the column as "
-                f"{table.header.option('drop')}, or {IMPUTE}."
-            )
-        raise table.error(message, row, columns[index])
+        block = np.array([cells[start : start + _BLOCK_ROWS] for cells in vectors], dtype=dtype).T
+        values[start : start + _BLOCK_ROWS] = block
+        if (refused := np.isinf(block) if keep_missing else ~np.isfinite(block)).any():
+            row, index = np.argwhere(refused)[0]
+            message = "the value is infinite. Correct it, or remove the row."
+            if np.isnan(block[row, index]):
+                drop = table.header.option("drop")
+                message = (
+                    f"the value is missing. Fill it in, pass the column as {drop}, or {IMPUTE}."
+                )
+            raise table.error(message, start + row, columns[index])
     return values
 
 

@@ -1,5 +1,6 @@
 """Read delimited text: CSV and its relatives."""
 
+import warnings
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -104,7 +105,8 @@ def _parse_in_bulk(
     # The parser takes the number of cells from the first row, and refuses longer rows.
     columns = range(max(width, len(layout.sample[0].cells)))
     try:
-        with _source(file, layout.sample[0].line - 1) as source:
+        mixed = warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
+        with _source(file, layout.sample[0].line - 1) as source, mixed:
             frame = pd.read_csv(
                 **source,
                 engine="c",
@@ -112,18 +114,21 @@ def _parse_in_bulk(
                 decimal=decimal,
                 header=None,
                 skipinitialspace=True,
-                dtype={index: float if index in features else object for index in columns},
+                # Left to infer the features' type, pandas is far faster than when it is told.
+                dtype={index: object for index in columns if index not in features},
                 na_values={
                     index: MISSING_SPELLINGS if index in features else [""] for index in columns
                 },
                 keep_default_na=False,
                 **_EXACT_FLOATS,
             )
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     if frame.shape[1] < width or frame.iloc[:, width:].notna().any(axis=None):
         return None
     frame = frame.iloc[:, :width]
+    if any(kind.kind not in "biuf" for kind in frame.dtypes.iloc[roles.features]):
+        return None
     # The parser pads a short row, so an empty last cell may be a row that was cut off.
     if frame[width - 1].isna().any():
         frame = frame.dropna(how="all")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from pmbelm.exceptions import InputError
 from pmbelm.io.limits import LONGEST_LINE, check_expansion
@@ -57,7 +57,7 @@ class TextFile:
         is_utf8 = self.content is None and self.encoding.startswith("utf-8")
         return is_utf8 and not first_bytes(self.path).startswith(_GZIP)
 
-    def open(self, skip: int = 0) -> TextIO:
+    def open(self, skip: int = 0) -> io.TextIOWrapper:
         """Return a stream that starts after `skip` lines and has one kind of line end."""
         stream = io.TextIOWrapper(_open_bytes(self.path, self.content), self.encoding)
         for _ in range(skip):
@@ -134,22 +134,35 @@ def _possible_encodings(head: bytes) -> list[str]:
 
 def _check_text(file: TextFile) -> None:
     """Decode the whole file, and refuse NUL, at which pandas would silently cut a cell short."""
-    line, length = 1, 0
+    size = length = 0
     with file.open() as stream:
         packed = getattr(stream.buffer, "fileobj", None)
-        while block := stream.read(_BLOCK):
+        decoder = codecs.getincrementaldecoder(file.encoding)()
+        while data := stream.buffer.read(_BLOCK):
             if packed is not None:
                 check_expansion(file.path, packed.tell(), stream.buffer.tell())
-            before, nul, _ = block.partition("\0")
-            line += before.count("\n")
-            length = len(block) - block.rfind("\n") - 1 + length * ("\n" not in block)
+            block = decoder.decode(data)
+            end = max(block.rfind("\n"), block.rfind("\r"))
+            length = length + len(block) if end < 0 else len(block) - end - 1
+            if (at := block.find("\0")) >= 0:
+                raise InputError(
+                    f"{file.path}, line {_line_at(file, size + at)}: there is a NUL character, so "
+                    "the file is damaged or is not text. Remove it, or export the table as CSV."
+                )
+            size += len(block)
             if length > LONGEST_LINE:
                 raise InputError(
-                    f"{file.path}, line {line}: it runs past the limit of {LONGEST_LINE:,} "
-                    "characters. Check that the file has line ends, or save it as .npz."
+                    f"{file.path}, line {_line_at(file, size - length)}: it runs past the limit of "
+                    f"{LONGEST_LINE:,} characters. Check its line ends, or save the data as .npz."
                 )
-            if nul:
-                raise InputError(
-                    f"{file.path}, line {line}: there is a NUL character, so the file is damaged "
-                    "or is not text. Remove the character, or export the table as CSV."
-                )
+        decoder.decode(b"", final=True)
+
+
+def _line_at(file: TextFile, position: int) -> int:
+    """Return the number of the line that has the character at `position`."""
+    line = 1
+    with file.open() as stream:
+        stream.reconfigure(newline="", errors="replace")
+        while text := stream.readline(position):
+            line, position = line + text.endswith(("\n", "\r")), position - len(text)
+    return line
