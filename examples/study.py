@@ -23,7 +23,7 @@ data = {
     "digits": pmbelm.datasets.load_digit_bags(random_state=0),
 }
 # For a paper, keep the defaults: five repeats of ten folds.
-study = pmbelm.compare_estimators(methods, data, n_splits=5, n_repeats=1, folder="study/folds")
+study = pmbelm.compare_estimators(methods, data, n_splits=5, n_repeats=1, cache="study/folds")
 print(study.summary()[["accuracy", "auc", "log_loss"]].round(3), end="\n\n")
 
 # Two data sets say little about a third, so the hierarchical model is left out.

@@ -8,7 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `import pmbelm` and `pmbelm --help` pay for no dependency.
 _EXPORTS = {
     "bags": ["Bags"],
-    "core.passes": ["on_cluster"],
+    "passes": ["on_cluster"],
     "description": ["describe"],
     "estimators": [
         "BELMMIL",
@@ -26,18 +26,18 @@ _EXPORTS = {
     "io": ["bags_from_frame", "load", "read_bags", "save", "write_bags"],
     "study": ["Study", "compare_estimators", "load_study"],
 }
-_SUBPACKAGES = ["baselines", "bayes", "blocks", "datasets", "plots"]
+_SUBPACKAGES = ["baselines", "bayes", "blocks", "datasets", "io", "plots", "study"]
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = sorted(_HOME)
 
 if TYPE_CHECKING:
     from pmbelm.bags import Bags as Bags
-    from pmbelm.core.passes import on_cluster as on_cluster
     from pmbelm.description import describe as describe
     from pmbelm.estimators import *  # noqa: F403
     from pmbelm.exceptions import *  # noqa: F403
     from pmbelm.io import *  # noqa: F403
+    from pmbelm.passes import on_cluster as on_cluster
     from pmbelm.study import *  # noqa: F403
 
 

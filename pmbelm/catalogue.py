@@ -1,6 +1,7 @@
 """The models by the names that the command line knows them by."""
 
 import ast
+import re
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def make_model(
     model = (REGRESSORS if regression else CLASSIFIERS)[name](missing=missing)
     known = model.get_params()
     chosen = {"random_state": seed} if "random_state" in known else {}
-    for setting in filter(None, settings.split(",")):
+    for setting in filter(None, re.split(r",(?=\w+=)", settings)):
         key, _, value = setting.partition("=")
         check_choice(f"A setting of {name}", key, known)
         chosen[key] = _literal(value)

@@ -11,6 +11,7 @@ from scipy import sparse, stats
 
 from pmbelm.bags import Bags, BagsLike, as_bags, check_real_targets, chunks, fingerprints
 from pmbelm.bags.container import stack_rows
+from pmbelm.bags.targets import one_target_each
 from pmbelm.exceptions import listing
 
 # Rank correlations with the label (Somers' D, which is 2 AUC - 1 for two classes). A real feature
@@ -99,7 +100,7 @@ def describe(X: BagsLike, y: ArrayLike | None = None, *, regression: bool = Fals
             observed = check_real_targets(y, bags)
             labels = f"{observed.min():.4g} to {observed.max():.4g}, mean {observed.mean():.4g}"
         else:
-            observed, labels = _classes(np.asarray(y))
+            observed, labels = _classes(one_target_each(y, bags))
         warnings = _giveaways(means, bags.sizes, observed, regression, names)
         if torn := [bags.ids[places[0]] for places in sets if np.ptp(observed[places])]:
             warnings.append(f"Bag {listing(torn)} has an identical copy with another label.")

@@ -129,3 +129,13 @@ def test_widened_bounds_leave_epsilon_outside(rng):
     density = stats.gaussian_kde(values, np.ptp(values) / 2 / 1.959964 / values.std(ddof=1))
     tails = density.integrate_box_1d(-np.inf, low), density.integrate_box_1d(high, np.inf)
     np.testing.assert_allclose(tails, 0.01, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [baselines.APR, baselines.MISVM])
+def test_the_witness_class_can_be_named(kind):
+    bags, y = named_bags(30)
+    names = np.array(["inactive", "active"])[y]
+    with pytest.warns(UserWarning, match="labelled 'inactive'"):
+        kind().fit(bags, names)
+    scores = kind(pos_label="active").fit(bags, names).decision_function(bags)
+    np.testing.assert_allclose(scores, -kind().fit(bags, y).decision_function(bags))

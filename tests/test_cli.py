@@ -128,6 +128,8 @@ def test_info_and_missing_values(run):
     assert "--missing median" in err
     assert run(f"fit {columns} --drop leak --missing median -o m")[0] == 0
     assert len(run("predict m gaps.csv")[1].splitlines()) == 61
+    options = "--drop leak --missing median --model belm-mil --no-nuts --folds 2"
+    assert run(f"report {columns} {options} -o r.html")[0] == 0
 
 
 def test_report(run, tmp_path):
@@ -135,3 +137,23 @@ def test_report(run, tmp_path):
     assert "does not exist" in run(f"{command} -o nowhere/r.html")[2]
     assert run(f"{command} -o r.html")[0] == 0
     assert "Report on train.csv" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "belm-mil:n_hidden=1e3",
+        "mi-svm:C=0",
+        "mkelm:Cs=10",
+        "auto:n_jobs=0",
+        "forest:n_estimators=0",
+    ],
+)
+def test_a_bad_setting_is_one_line(run, model):
+    status, _, err = run(f"fit train.csv --bag molecule --label active -o m --model {model}")
+    assert status == 2
+    assert model.split(":")[1].split("=")[0] in err.splitlines()[-1]
+
+
+def test_a_study_does_not_write_over_its_data(run):
+    assert "could overwrite train.csv" in run("compare train.csv -o .")[2]

@@ -262,8 +262,20 @@ def column_names(matrix: Any) -> np.ndarray | None:
     return None
 
 
+def check_order(values: object, ids: np.ndarray, what: str) -> None:
+    """Refuse a Series that is indexed by the bags' ids in another order, as groupby gives."""
+    if not isinstance(values, pd.Series) or np.array_equal(ids, np.arange(len(ids))):
+        return
+    if set(values.index) == set(ids) and not np.array_equal(values.index, ids):
+        raise InputError(
+            f"{what} is indexed by the bags' ids, but in another order. Pass "
+            f"{what}.loc[bags.ids] or, to go by position, {what}.to_numpy()."
+        )
+
+
 def check_groups(groups: ArrayLike, ids: np.ndarray) -> np.ndarray:
     """Return one group for each of the bags that `ids` names."""
+    check_order(groups, ids, "groups")
     values = _vector(groups, len(ids), "groups", "bag")
     if (missing := pd.isna(values)).any():
         raise InputError(f"Bag {listing(ids[missing])} has no group. Give it one of its own.")

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import column_or_1d
 
-from pmbelm.bags.container import Bags
+from pmbelm.bags.container import Bags, check_order
 from pmbelm.exceptions import InputError, listing
 
 
@@ -59,6 +59,7 @@ def one_target_each(y: ArrayLike | None, bags: Bags) -> np.ndarray:
             "This estimator requires y to be passed, but the target y is None. If the bags came "
             "from a table, name its label column with label=."
         )
+    check_order(y, bags.ids, "y")
     values = np.asarray(y)
     if values.dtype.kind == "U" and not isinstance(y, np.ndarray):
         values = np.asarray(y, dtype=object)  # NumPy would spell a NaN among strings as "nan".

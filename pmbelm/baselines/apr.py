@@ -5,10 +5,10 @@ from numbers import Real
 
 import numpy as np
 from scipy import optimize, special
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags
-from pmbelm.baselines.base import Baseline, bag_maxima
+from pmbelm.baselines.base import WitnessBaseline, bag_maxima
+from pmbelm.checks import check_scalar
 from pmbelm.estimators.base import check_positive
 
 _MOST_PASSES = 20
@@ -29,7 +29,7 @@ class Box:
         return bag_maxima(-outside.max(axis=1), bags)
 
 
-class APR(Baseline):
+class APR(WitnessBaseline):
     """Iterated discrimination (Dietterich, Lathrop and Lozano-Pérez 1997).
 
     It grows a tight box round one instance of each positive bag, keeps the features that exclude
@@ -45,9 +45,11 @@ class APR(Baseline):
         The share of a density kernel that would fit in a side of the box. Less gives wider ones.
     epsilon : float, default=0.01
         The share of each feature's estimated density that the widened bounds leave out.
-    standardise : bool, default=False
+    scale : bool, default=False
         Give each feature its own unit. The paper's features share one, as is assumed otherwise;
         then a standard deviation is the root of their mean variance.
+    pos_label : label, optional
+        Of two classes, the one whose bags have a witness. The default is the one that sorts last.
     missing
         As in `pmbelm.BELMMIL`.
     """
@@ -58,18 +60,20 @@ class APR(Baseline):
         margin: float = 1.0,
         tau: float = 0.999,
         epsilon: float = 0.01,
-        standardise: bool = False,
+        scale: bool = False,
+        pos_label: object = None,
         missing: str = "error",
     ) -> None:
         self.margin = margin
         self.tau = tau
         self.epsilon = epsilon
-        self.standardise = standardise
+        self.scale = scale
+        self.pos_label = pos_label
         self.missing = missing
 
     def _scaling(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         offset, scale = super()._scaling(rows)
-        return offset, scale if self.standardise else np.full_like(scale, np.mean(scale**2) ** 0.5)
+        return offset, scale if self.scale else np.full_like(scale, np.mean(scale**2) ** 0.5)
 
     def _fit_binary(self, bags: Bags, positive: np.ndarray) -> Box:
         check_positive(self.margin, "margin")

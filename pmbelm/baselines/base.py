@@ -13,13 +13,13 @@ from pmbelm.core.outcomes import best_class, signed_targets
 from pmbelm.core.scaling import summarise_columns
 from pmbelm.core.spectrum import as_columns
 from pmbelm.estimators.base import BagEstimator, all_or_nothing
-from pmbelm.exceptions import InputError
+from pmbelm.exceptions import InputError, warn
 
 _MOST_CELLS = 2**28
 
 
 class Baseline(ClassifierMixin, BagEstimator, ABC):
-    """A two-class method with scores but no probabilities. ``classes_[1]`` is positive."""
+    """A two-class method with scores but no probabilities."""
 
     @abstractmethod
     def _fit_binary(self, bags: Bags, positive: np.ndarray) -> Any:
@@ -38,20 +38,25 @@ class Baseline(ClassifierMixin, BagEstimator, ABC):
         self.offset_, self.scale_ = self._scaling(rows)
         scaled = Bags((rows - self.offset_) / self.scale_, bags.offsets)
         targets = as_columns(signed_targets(codes, len(self.classes_)))
-        self.models_ = [self._fit_binary(scaled, target > 0) for target in targets.T]
+        self.sign_ = self._sign() if len(self.classes_) == 2 else 1
+        self.models_ = [self._fit_binary(scaled, self.sign_ * target > 0) for target in targets.T]
         return self
 
     def decision_function(self, X: BagsLike) -> np.ndarray:
         """Return the score of ``classes_[1]``, (n_bags,), or of each class, (n_bags, n_classes)."""
         bags = self._read(X)
         scaled = Bags((self._varying_rows(bags) - self.offset_) / self.scale_, bags.offsets)
-        scores = np.column_stack([model.score(scaled) for model in self.models_])
+        scores = self.sign_ * np.column_stack([model.score(scaled) for model in self.models_])
         return scores[:, 0] if len(self.models_) == 1 else scores
 
     def predict(self, X: BagsLike) -> np.ndarray:
         """Return the labels with the highest scores, of shape (n_bags,)."""
         codes = best_class(self.decision_function(X))
         return self.classes_[codes]
+
+    def _sign(self) -> int:
+        """Return 1 if ``classes_[1]`` is to be the positive class of two, and otherwise -1."""
+        return 1
 
     def _scaling(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scaler = StandardScaler().fit(rows)
@@ -66,6 +71,24 @@ class Baseline(ClassifierMixin, BagEstimator, ABC):
         return np.concatenate(
             [chunk.dense()[:, self.varying_] for chunk in chunks(bags)], dtype=float
         )
+
+
+class WitnessBaseline(Baseline):
+    """A method that looks for witnesses in one class, and so must know which."""
+
+    pos_label: object
+
+    def _sign(self) -> int:
+        first, second = self.classes_.tolist()
+        if self.pos_label is None:
+            if isinstance(second, str) and second.casefold() not in ("yes", "true", "positive"):
+                warn(
+                    f"{type(self).__name__} looks for witnesses in the bags labelled {second!r}, "
+                    "which sorts last. Pass pos_label to confirm or change that."
+                )
+        elif self.pos_label not in (first, second):
+            raise InputError(f"pos_label must be {first!r} or {second!r}; got {self.pos_label!r}.")
+        return -1 if self.pos_label == first else 1
 
 
 def bag_maxima(values: np.ndarray, bags: Bags) -> np.ndarray:

@@ -5,10 +5,10 @@ from numbers import Integral
 
 import numpy as np
 from sklearn.linear_model import RidgeCV
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags, chunks
 from pmbelm.baselines.base import Baseline, bag_maxima, top_instances
+from pmbelm.checks import check_scalar
 from pmbelm.core.hidden import SigmoidLayer, draw_sigmoid_layer
 from pmbelm.estimators.base import RandomState, seed_from
 from pmbelm.exceptions import check_choice

@@ -1,6 +1,7 @@
 """Random forests on each bag's mean, minimum and maximum."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from pmbelm.bags import Bags, BagsLike, check_real_targets, chunks, encode_labels
 from pmbelm.bags.container import offsets_of
+from pmbelm.checks import check_scalar
 from pmbelm.estimators.base import BagEstimator, RandomState, all_or_nothing, seed_from
 
 
@@ -81,6 +83,7 @@ class _Forest(BagEstimator):
         return self.trees_.mean(summaries)
 
     def _grow(self, kind: Any, bags: Bags, y: np.ndarray) -> Self:
+        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
         forest = kind(self.n_estimators, random_state=seed_from(self.random_state))
         self.trees_ = _as_arrays(forest.fit(bag_summaries(bags), y))
         return self

@@ -5,11 +5,11 @@ from numbers import Integral
 
 import numpy as np
 from sklearn.svm import SVC
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags
-from pmbelm.baselines.base import Baseline, bag_maxima, top_instances
+from pmbelm.baselines.base import WitnessBaseline, bag_maxima, top_instances
 from pmbelm.baselines.kernels import distance_blocks
+from pmbelm.checks import check_scalar
 from pmbelm.estimators.base import check_positive
 
 
@@ -33,7 +33,7 @@ class SupportVectors:
         return bag_maxima(self.margins(bags), bags)
 
 
-class MISVM(Baseline):
+class MISVM(WitnessBaseline):
     """The bag-margin SVM of Andrews, Tsochantaridis and Hofmann (2002).
 
     It alternates between fitting an SVM to the negative instances and one witness from each
@@ -48,20 +48,30 @@ class MISVM(Baseline):
         The cost of a margin violation.
     max_iter : int, default=20
         The most rounds. It stops sooner if the witnesses stay the same.
+    pos_label : label, optional
+        Of two classes, the one whose bags have a witness. The default is the one that sorts last.
     missing
         As in `pmbelm.BELMMIL`.
     """
 
     def __init__(
-        self, *, gamma: float = 1.0, C: float = 10.0, max_iter: int = 20, missing: str = "error"
+        self,
+        *,
+        gamma: float = 1.0,
+        C: float = 10.0,
+        max_iter: int = 20,
+        pos_label: object = None,
+        missing: str = "error",
     ) -> None:
         self.gamma = gamma
         self.C = C
         self.max_iter = max_iter
+        self.pos_label = pos_label
         self.missing = missing
 
     def _fit_binary(self, bags: Bags, positive: np.ndarray) -> SupportVectors:
         check_positive(self.gamma, "gamma")
+        check_positive(self.C, "C")
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         candidates, negatives = bags[positive], bags[~positive].instances
         witnesses = np.array([bag.mean(axis=0) for bag in candidates])

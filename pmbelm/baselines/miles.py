@@ -60,6 +60,7 @@ class MILES(Baseline):
 
     def _fit_binary(self, bags: Bags, positive: np.ndarray) -> Concepts:
         check_positive(self.gamma, "gamma")
+        check_positive(self.C, "C")
         svm = LinearSVC(
             penalty="l1",
             dual=False,

@@ -64,6 +64,8 @@ class MKELM(Baseline):
         self.missing = missing
 
     def _fit_binary(self, bags: Bags, positive: np.ndarray) -> KernelMachine:
+        if np.ndim(self.Cs) != 1 or np.ndim(self.balances) != 1:
+            raise InputError("Cs and balances are lists of values to try, such as [1, 10].")
         for name, value in [("gamma", self.gamma), *(("Cs", C) for C in self.Cs)]:
             check_positive(value, name)
         if not (len(self.Cs) and len(self.balances) and all(0 <= b <= 1 for b in self.balances)):

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
-from sklearn.utils import check_scalar
-
+from pmbelm.checks import check_scalar
 from pmbelm.exceptions import check_choice
 
 

@@ -52,6 +52,7 @@ def compare(
     group: o.Group = None,
     drop: o.Drop = None,
     format: o.Format = None,
+    label_file: o.LabelFile = None,
     seed: o.Seed = 0,
 ) -> None:
     """Cross-validate models on the same folds, and say which is better; exit 1 if a fit failed."""
@@ -60,7 +61,11 @@ def compare(
     from pmbelm.study.exports import metric_table, verdict_table
     from pmbelm.study.scoring import comparable_metrics
 
-    columns = {"bag": bag, "label": label, "group": group, "drop": drop}
+    for path in map(Path, data):
+        own = (path, path.parent) if path.exists() else (path,)
+        if output is not None and output.resolve() in [each.resolve() for each in own]:
+            raise InputError(f"The results could overwrite {path}. Give -o a folder of its own.")
+    columns = {"bag": bag, "label": label, "group": group, "drop": drop, "label_file": label_file}
     tables = {
         name: read(source, labelled=True, format=format, missing=missing, **columns)
         for name, source in _named(data).items()
@@ -85,7 +90,7 @@ def compare(
         repeats,
         jobs,
         instance_labels={name: table.instance_labels for name, table in tables.items()},
-        folder=None if output is None else output / "folds",
+        cache=None if output is None else output / "folds",
         scheduler=scheduler,
         progressbar=True,
         random_state=seed,

@@ -22,7 +22,7 @@ Drop = Annotated[
 Format = Annotated[
     str | None, Option("--format", metavar="NAME", help="The format, if it is not detected.")
 ]
-Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all randomness.")]
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, metavar="N", help="The seed of all randomness.")]
 MODEL_NAMES = (
     "auto, the default model; belm-mil, the paper's; or a baseline: forest, miles, mi-svm, mkelm, "
     "elm-mil or apr."

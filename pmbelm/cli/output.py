@@ -45,12 +45,9 @@ def print_csv(frame: Any) -> None:
 def print_cross_check(result: Any) -> None:
     """Print a cross-check and, if NUTS ran, ArviZ's summary of its draws."""
     from pmbelm.bayes import summary
+    from pmbelm.io.results import rounded
 
     print(result)
     if result.draws is not None:
         print("\nArviZ summary of the NUTS draws")
-        print(summary(result.draws).to_string(float_format=_rounded))
-
-
-def _rounded(value: float) -> str:
-    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:#.3g}"
+        print(summary(result.draws).to_string(float_format=rounded))

@@ -11,10 +11,10 @@ from pmbelm.core.block_variances import prior_means
 from pmbelm.core.blocks import SCREENED_BLOCK, SUMMARY_BLOCKS, Block
 from pmbelm.core.features import Scan, Scanner, attend_all, fit_blocks, fit_scanner, join_scans
 from pmbelm.core.members import Fit, Split, fit_pooled, fit_screened, fit_witnesses
-from pmbelm.core.passes import Runner
 from pmbelm.core.standardising import fit_standardiser, sample_rows
 from pmbelm.core.terms import Members
 from pmbelm.core.witness_nodes import fit_witness_nodes
+from pmbelm.passes import Runner
 
 ALL_MEMBERS = ("pooled", "summary", "screened", "witness+", "witness-")
 _WITNESS_SIGNS = {"witness+": 1, "witness-": -1}

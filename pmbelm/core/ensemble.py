@@ -11,11 +11,11 @@ from pmbelm.core.blocks import Block
 from pmbelm.core.cross_fitting import N_DEVIATIONS, PooledFit, cross_fit
 from pmbelm.core.folds import deal_units, growing_stages, linked_units
 from pmbelm.core.outcomes import signed_targets
-from pmbelm.core.passes import Runner
 from pmbelm.core.spectrum import as_columns
 from pmbelm.core.stacking import StackData, fit_stack
 from pmbelm.core.streaming import extend
 from pmbelm.core.terms import Members
+from pmbelm.passes import Runner
 
 # Tuning is cubic in the number of bags, so it sees about this many. Later ones are streamed.
 TUNING_BAGS = 2000

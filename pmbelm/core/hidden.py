@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from pmbelm.core.spectrum import row_blocks
+
 # Past this many weights (128 MB), features that training never saw are given none.
 
 
@@ -45,6 +47,10 @@ class HiddenDesign:
 
     def __getitem__(self, key: slice) -> np.ndarray:
         return self.layer(self.rows[key])
+
+    def times(self, weights: np.ndarray) -> np.ndarray:
+        """Return ``H @ weights``."""
+        return np.concatenate([hidden @ weights for _, hidden in row_blocks(self)])
 
 
 def draw_sigmoid_layer(rows: Any, n_hidden: int, rng: np.random.Generator) -> SigmoidLayer:

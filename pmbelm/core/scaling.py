@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from pmbelm.bags import Bags, chunks
-from pmbelm.core.passes import Runner
 from pmbelm.exceptions import InputError, listing
+from pmbelm.passes import Runner
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from pmbelm.bags import Bags, Chunk, chunks
 from pmbelm.bags.container import stack_rows
-from pmbelm.core.passes import Runner
 from pmbelm.core.scaling import MinMaxScaling
+from pmbelm.passes import Runner
 
 # Expectations lie near [0, 1]. Closer ones than this differ by rounding, which depends on where
 # a row stands in the matrix, so they count as tied.
@@ -37,14 +37,15 @@ class SelectionRule:
 
     def select(self, bags: Bags, runner: Runner) -> Selection:
         """Choose one instance of each bag."""
-        parts = list(runner.map(self._select, bags, "Selecting"))
+        parts = list(runner.map(self.select_batch, bags, "Selecting"))
         index = np.concatenate([part.index for part in parts])
         return Selection(index, stack_rows([part.instances for part in parts]))
 
     def _expect(self, bags: Bags, _: slice) -> np.ndarray:
         return np.concatenate([self.scaling(chunk.rows) @ self.weights for chunk in chunks(bags)])
 
-    def _select(self, bags: Bags, _: slice) -> Selection:
+    def select_batch(self, bags: Bags, _: slice) -> Selection:
+        """Do so for one batch of a pass."""
         owners, index, finalists = zip(*map(self._select_in, chunks(bags)), strict=True)
         rows = stack_rows(finalists)
         chosen = np.concatenate(index)

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from pmbelm.bags import Bags, Chunk, chunks
-from pmbelm.core.passes import Runner
 from pmbelm.core.scaling import summarise_columns
+from pmbelm.passes import Runner
 
 _CLIP = 10.0  # Standard deviations.
 _TAIL = 0.01

@@ -13,9 +13,9 @@ import numpy as np
 from pmbelm.bags import Bags
 from pmbelm.core.cross_fitting import CrossFit, error_products
 from pmbelm.core.members import attention_for
-from pmbelm.core.passes import Runner
 from pmbelm.core.ridge import Moments, moments_of, solve_moments
 from pmbelm.core.terms import Members, Term
+from pmbelm.passes import Runner
 
 # A wider term's sums would take too much memory, so it stays as the first stage left it.
 WIDEST_TERM = 4608

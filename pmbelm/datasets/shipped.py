@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags
+from pmbelm.checks import check_scalar
 from pmbelm.estimators.base import RandomState, seed_from
 from pmbelm.exceptions import InputError
 

@@ -4,10 +4,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags
 from pmbelm.bags.container import offsets_of, row_index
+from pmbelm.checks import check_scalar
 from pmbelm.estimators.base import RandomState, seed_from
 from pmbelm.exceptions import InputError, check_choice
 

@@ -7,13 +7,14 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pmbelm.bags import Bags, BagsLike, as_bags, match_features
+from pmbelm.checks import check_scalar
 from pmbelm.core.imputation import feature_medians
-from pmbelm.core.passes import Runner
 from pmbelm.exceptions import check_choice
+from pmbelm.passes import Runner
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])

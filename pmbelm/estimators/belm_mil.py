@@ -1,12 +1,14 @@
 """BELM-MIL, the paper's method."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pmbelm.bags import Bags, BagsLike
-from pmbelm.core.hidden import HiddenDesign
+from pmbelm.core.hidden import HiddenDesign, SigmoidLayer
+from pmbelm.core.selection import SelectionRule
 from pmbelm.core.spectrum import as_columns
 from pmbelm.estimators.base import BagEstimator, RandomState
 from pmbelm.estimators.explanation import explanation_frame, target_column
@@ -129,6 +131,11 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
             chosen=selection.index,
         )
 
+    def _latent_mean(self, X: BagsLike) -> np.ndarray:
+        bags = self._read(X)
+        task = partial(_latent_mean, self.rule_, self.hidden_layer_, self.output_layer_.mean)
+        return np.concatenate(list(self._runner().map(task, bags, "Predicting")))
+
     def _fit_rows(self, bags: Bags) -> Any:
         learner = WeightSelfLearner()
         learner.n_jobs, learner.progressbar = self.n_jobs, self.progressbar
@@ -138,3 +145,9 @@ class BELMMIL(OutputLayerClassifier, BagEstimator):
 
     def _rows(self, bags: Bags) -> Any:
         return self.rule_.select(bags, self._runner()).instances
+
+
+def _latent_mean(
+    rule: SelectionRule, layer: SigmoidLayer, weights: np.ndarray, bags: Bags, part: slice
+) -> np.ndarray:
+    return HiddenDesign(layer, rule.select_batch(bags, part).instances).times(weights)

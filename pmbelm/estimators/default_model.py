@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags, BagsLike
 from pmbelm.bags.container import check_groups
+from pmbelm.checks import check_scalar
 from pmbelm.core.attribution import attribute, baselines, witness_sign
 from pmbelm.core.blocks import Block, check_blocks
 from pmbelm.core.cross_fitting import N_DEVIATIONS

@@ -40,7 +40,7 @@ def hold_out(model: Any, bags: Bags, y: np.ndarray, n_splits: int, seed: int) ->
     classes, observed = (
         encode_labels(y, bags) if is_classifier(model) else (None, check_real_targets(y, bags))
     )
-    units = linked_units(fingerprints(bags), bags.groups)
+    units = linked_units(fingerprints(bags.filled(0)), bags.groups)
     folds = deal_units(units, observed, np.random.default_rng(seed)) % n_splits
     if not folds.any():
         raise InputError("All bags are in one group, so none can be held out. Pass two or more.")

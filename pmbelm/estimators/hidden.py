@@ -4,14 +4,14 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags
+from pmbelm.checks import check_scalar
 from pmbelm.core.hidden import HiddenDesign, draw_sigmoid_layer
-from pmbelm.core.passes import Runner
 from pmbelm.core.scaling import ColumnSummary, min_max_scaling, summarise_columns
 from pmbelm.estimators.base import MatrixEstimator, RandomState, seed_from
 from pmbelm.exceptions import InputError
+from pmbelm.passes import Runner
 
 
 class HiddenLayerMixin:

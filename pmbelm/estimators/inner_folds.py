@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection import check_cv
-from sklearn.utils import check_scalar
 
+from pmbelm.checks import check_scalar
 from pmbelm.exceptions import InputError
 
 

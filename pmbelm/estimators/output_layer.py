@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags, check_real_targets, encode_labels, fingerprints
+from pmbelm.checks import check_scalar
 from pmbelm.core import outcomes
 from pmbelm.core.hidden import HiddenDesign
 from pmbelm.core.posterior import draw_weights, fit_output_layer, latent_draws, leave_one_out
@@ -166,8 +166,7 @@ class OutputLayerClassifier(ClassifierMixin, OutputLayerMixin):
         if self.link == "probit":
             return self._link_argument(*self.predict_latent(X, include_noise=True))
         # The sigmoid ignores the variance, which costs as many times the mean as there are nodes.
-        blocks = row_blocks(self._design(X))
-        return np.concatenate([hidden @ self.output_layer_.mean for _, hidden in blocks])
+        return self._latent_mean(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the labels, of shape (n_samples,). They do not depend on the link."""
@@ -205,6 +204,9 @@ class OutputLayerClassifier(ClassifierMixin, OutputLayerMixin):
             for _, hidden in row_blocks(design)
         ]
         return np.moveaxis(np.hstack(bounds), 0, -1)
+
+    def _latent_mean(self, X: Any) -> np.ndarray:
+        return self._design(X).times(self.output_layer_.mean)
 
     def _link_argument(self, mean: np.ndarray, std: Any) -> np.ndarray:
         return mean / std if self.link == "probit" else mean

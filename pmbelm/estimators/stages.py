@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import Bags, BagsLike, chunks
 from pmbelm.bags.container import stack_rows
+from pmbelm.checks import check_scalar
 from pmbelm.core.hidden import draw_sigmoid_layer
 from pmbelm.core.scaling import MinMaxScaling, min_max_scaling, summarise_columns
 from pmbelm.core.selection import SelectionRule

@@ -13,7 +13,7 @@ from pmbelm.io.declared import read_declared
 from pmbelm.io.keyed import Features, join, key_table
 from pmbelm.io.records import Dataset, Request
 from pmbelm.io.table import suggests_id_or_label
-from pmbelm.io.text import first_lines, open_text
+from pmbelm.io.text import TextFile, first_lines, open_text
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")
@@ -47,6 +47,9 @@ def read_arff(path: Path, request: Request) -> Dataset:
         header = _read_header(path, lines)
         if header.nested is not None:
             return _read_relational(path, header, lines, request, file.notes)
+    with file.open() as stream:  # Comments become blank lines, which keeps the lines' numbers.
+        text = re.sub(r"(?m)^[ \t]*%.*", "", stream.read())
+    file = TextFile(path, "utf-8", text.encode(), tuple(file.notes))
     if len(header.outputs) > 1 and request.label is None:
         raise InputError(
             f"{path}: any of {listing(header.outputs)} could be the label. Pass one as label= "
@@ -73,7 +76,7 @@ def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> _Declarations:
             if match[2].lower().startswith("relational"):
                 if header.nested is not None:
                     raise InputError(
-                        f"{path}, line {header.n_lines}: only one attribute may be a bag."
+                        f"{path}, line {header.n_lines}: a second bag attribute. Keep one."
                     )
                 header.nested, within = len(header.outer) - 1, True
         elif keyword == "@end":

@@ -35,6 +35,18 @@ class BagFile:
             return matrix[distinct][places]
 
 
+def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """List the files with these suffixes at any depth, except hidden ones such as checkpoints."""
+    found = (
+        path for path in folder.rglob("*") if path.suffix.lower() in suffixes and path.is_file()
+    )
+    return sorted(
+        path
+        for path in found
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
 def open_bag_file(path: Path) -> BagFile:
     """Read a file's shape and type, and none of its values."""
     with _opened(path, None) as (dataset, matrix):

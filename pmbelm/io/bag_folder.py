@@ -6,7 +6,7 @@ import numpy as np
 
 from pmbelm.bags.stores import PartStore
 from pmbelm.exceptions import InputError, listing
-from pmbelm.io.bag_files import SUFFIXES, open_bag_file
+from pmbelm.io.bag_files import SUFFIXES, files_in, open_bag_file
 from pmbelm.io.cells import tidy
 from pmbelm.io.delimited import read_text_cells
 from pmbelm.io.excel import is_excel, sheet_as_text
@@ -26,7 +26,7 @@ def read_bag_folder(path: Path, request: Request) -> Dataset:
     table = request.label_file or _only_table(path, request)
     if table is None:
         keys = key_table(path, {"bag": list(files)}, lambda row: f"file {row}", verbatim=True)
-        column, notes = 0, ["There is no table of labels."]
+        column, notes = 0, [f"There is no table of labels ({', '.join(_TABLES)})."]
     else:
         keys, column, notes = _labels(table, files, request)
     parts = [open_bag_file(files[name]) for name in keys.frame.iloc[:, column]]
@@ -44,9 +44,8 @@ def read_bag_folder(path: Path, request: Request) -> Dataset:
 
 def _bag_files(folder: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
-    for path in sorted(folder.rglob("*")):
-        is_bag = path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-        if is_bag and (first := files.setdefault(_bag_name(path.name), path)) != path:
+    for path in files_in(folder, SUFFIXES):
+        if (first := files.setdefault(_bag_name(path.name), path)) != path:
             raise InputError(f"{first} and {path} would be the same bag. Rename or remove one.")
     if not files:
         raise InputError(

@@ -12,15 +12,16 @@ from pmbelm.bags import Bags
 from pmbelm.exceptions import InputError, InputTypeError, check_choice
 from pmbelm.io.arff import is_arff, read_arff
 from pmbelm.io.bag_folder import read_bag_folder
-from pmbelm.io.declared import is_c45, read_c45
+from pmbelm.io.c45 import is_c45, read_c45
 from pmbelm.io.delimited import read_delimited
 from pmbelm.io.excel import is_excel, read_excel
 from pmbelm.io.matlab import is_matlab, read_matlab
+from pmbelm.io.mill import is_mill, read_mill
 from pmbelm.io.miproblems import is_miproblems, read_miproblems
 from pmbelm.io.npz import is_npz, read_npz
 from pmbelm.io.parquet import is_parquet, read_parquet
 from pmbelm.io.records import Column, Columns, Dataset, Label, Request, make_request
-from pmbelm.io.sparse_text import is_mill, is_svmlight, read_mill, read_svmlight
+from pmbelm.io.sparse_text import is_svmlight, read_svmlight
 
 
 class Format(NamedTuple):

@@ -1,5 +1,6 @@
 """Make a data set from a matrix of features and a separate table of ids, labels and groups."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,8 @@ from pmbelm.io.limits import check_width
 from pmbelm.io.records import Column, Columns, Dataset, Request
 from pmbelm.io.roles import Roles
 from pmbelm.io.table import LABEL_NAMES, Header, Table, fold
+
+_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 
 
 @dataclass(frozen=True)
@@ -130,12 +133,13 @@ def _key_roles(header: Header, request: Request, bag: int, notes: list[str]) -> 
     ]
     others = [at for at in range(header.width) if at not in (bag, label, group, *dropped)]
     if label is None and request.label is None and others:
-        found = [at for at in header.called(LABEL_NAMES) if at in others] or others
+        found = [at for at in header.called(LABEL_NAMES) if at in others]
+        found = found or [at for at in others if not _ID.search(str(header.key(at)))]
         if len(found) == 1:
             label = found[0]
             if header.key(label) != "label":
                 notes.append(f"The label is {header.describe(label)}.")
-        elif request.like is None:
+        elif found and request.like is None:
             raise header.error(
                 f"any of {listing([header.key(at) for at in found], 12)} could be the label. "
                 f"Pass one as {header.option('label')}."

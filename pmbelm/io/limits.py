@@ -34,12 +34,11 @@ def check_width(source: object, n_features: int) -> None:
         )
 
 
-def check_zip(path: Path) -> list[str]:
-    """List an archive's members, once their sizes pass. None can outgrow its stated size."""
+def check_zip(path: Path) -> None:
+    """Check the sizes of an archive's members. None can outgrow its stated size."""
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
     check_expansion(path, path.stat().st_size, sum(member.file_size for member in members))
-    return [member.filename for member in members]
 
 
 @contextmanager

@@ -89,11 +89,14 @@ def _cells(path: Path, cells: np.ndarray, request: Request) -> Dataset:
 
 
 def _is_label(last: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> bool:
-    """Tell whether a column's largest value in each bag is the bag's label, under any coding."""
+    """Tell whether a column's largest value in nine bags of ten says their label."""
     highest = pd.Series(last).groupby(np.repeat(np.arange(len(sizes)), sizes)).max()
-    return len(np.unique(last)) <= len(pd.unique(labels)) + 1 and np.array_equal(
-        pd.factorize(highest)[0], pd.factorize(labels)[0]
-    )
+    if len(np.unique(last)) > len(pd.unique(labels)) + 1 or highest.nunique() < len(
+        pd.unique(labels)
+    ):
+        return False
+    pairs = pd.DataFrame({"highest": highest, "label": labels}).value_counts()
+    return bool(pairs.groupby("highest").max().sum() >= 0.9 * len(sizes))
 
 
 def _plain(path: Path, matrix: np.ndarray, request: Request) -> Dataset:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from pmbelm.bags import Bags
@@ -15,6 +16,19 @@ from pmbelm.io.records import Dataset, Request
 from pmbelm.io.text import first_bytes
 
 _SPARSE_PARTS = ("X_data", "X_indices", "X_indptr")
+_ARRAYS = {
+    "X",
+    *_SPARSE_PARTS,
+    "X_shape",
+    "bag",
+    "y",
+    "ids",
+    "group",
+    "groups",
+    "feature_names",
+    "yi",
+    "yi_known",
+}
 
 
 def is_npz(path: Path) -> bool:
@@ -29,6 +43,8 @@ def read_npz(path: Path, request: Request) -> Dataset:
         check_zip(path)
         with path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
             arrays = dict(archive)
+        if "group" in arrays:  # As a table's column is called.
+            arrays.setdefault("groups", arrays["group"])
         if "X_data" in arrays:
             parts = tuple(arrays[name] for name in _SPARSE_PARTS)
             arrays["X"] = sparse.csr_array(parts, shape=tuple(arrays["X_shape"]))
@@ -40,6 +56,8 @@ def read_npz(path: Path, request: Request) -> Dataset:
                 f"and the labels y. It holds {listing(arrays, 12)}."
             )
         bags, codes = np.unique(bag, return_inverse=True)
+        is_numbered = bag.dtype.kind in "iu" and np.array_equal(bags, np.arange(len(bags)))
+        is_ambiguous = not is_numbered and not np.array_equal(bags, pd.unique(bag))
 
         def by_row(name: str) -> np.ndarray | None:
             values = arrays.get(name)
@@ -48,6 +66,11 @@ def read_npz(path: Path, request: Request) -> Dataset:
                     f"{path}: {name} has the shape {values.shape}, but there are {len(bags)} bags "
                     f"and {len(bag)} instances. Give it a value for each of either."
                 )
+            if values is not None and len(values) != len(bag) and is_ambiguous:
+                raise InputError(
+                    f"{path}: {name} could follow the bags' sorted order or that of their first "
+                    "rows. Give it a value for each instance, or number the bags from 0."
+                )
             # With a row for each bag the two readings differ, and that for each row is the plainer.
             return values if values is None or len(values) == len(bag) else values[codes]
 
@@ -55,9 +78,13 @@ def read_npz(path: Path, request: Request) -> Dataset:
         columns = {"bag": bag if ids is None else ids, "label": labels, "group": groups}
         keys = key_table(path, columns, lambda row: f"row {row}", verbatim=True)
         features = Features(X, arrays.get("feature_names"))
-        dataset = join(replace(keys, labels_instances=True), features, request, "npz")
+        unused = [name for name in arrays if name not in _ARRAYS]
+        notes = [f"Left out the array {listing(unused)}."] * bool(unused)
+        dataset = join(replace(keys, labels_instances=True), features, request, "npz", notes)
         if "yi" not in arrays:
             return dataset
+        if arrays["yi"].shape != bag.shape:
+            raise InputError(f"{path}: yi needs a label for each of the {len(bag)} instances.")
         known = np.where(arrays.get("yi_known", True), arrays["yi"], np.nan)
         return replace(dataset, instance_labels=known[dataset.bags.rows])
 

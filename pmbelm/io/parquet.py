@@ -11,6 +11,7 @@ from pmbelm.bags.stores import PartStore
 from pmbelm.exceptions import InputError, listing
 from pmbelm.extras import require
 from pmbelm.io.assemble import assemble
+from pmbelm.io.bag_files import SUFFIXES, files_in
 from pmbelm.io.frames import frame_dataset
 from pmbelm.io.limits import check_expansion, parsing
 from pmbelm.io.records import Dataset, Request
@@ -39,8 +40,10 @@ class _RowGroup:
 
 
 def is_parquet(path: Path) -> bool:
-    """Tell whether a path is a Parquet file, or a folder with some."""
-    return any(path.rglob("*.parquet")) if path.is_dir() else first_bytes(path).startswith(b"PAR1")
+    """Tell whether a path is a Parquet file, or a folder with some and with no bag files."""
+    if not path.is_dir():
+        return first_bytes(path).startswith(b"PAR1")
+    return bool(files_in(path, (".parquet",))) and not files_in(path, SUFFIXES)
 
 
 def read_parquet(path: Path, request: Request) -> Dataset:
@@ -48,7 +51,13 @@ def read_parquet(path: Path, request: Request) -> Dataset:
     arrow = require("pyarrow", "parquet", "Reading Parquet")
     with parsing(path, "Parquet"):
         dataset = _open(path, arrow)
+        first = next(dataset.get_fragments())
         for fragment in dataset.get_fragments():
+            if odd := set(fragment.physical_schema.names) ^ set(first.physical_schema.names):
+                raise InputError(
+                    f"Only one of {first.path} and {fragment.path} has the column "
+                    f"{listing(sorted(odd))}. Give every file the same columns."
+                )
             cells = fragment.metadata.num_rows * fragment.metadata.num_columns
             check_expansion(fragment.path, Path(fragment.path).stat().st_size, 4 * cells)
         names = _without_index(dataset.schema, request)
@@ -70,7 +79,7 @@ def _open(path: Path, arrow: Any) -> Any:
     if not path.is_dir():
         return datasets.dataset(path)
     # In natural order, so that a bag that runs from part.9 into part.10 stays together.
-    files = sorted(map(str, path.rglob("*.parquet")), key=lambda name: (len(name), name))
+    files = sorted(map(str, files_in(path, (".parquet",))), key=lambda name: (len(name), name))
     folders = Path(files[0]).relative_to(path).parent.parts
     # Left to infer the type of a folder such as bag=007, Arrow would make it a number.
     keys = arrow.schema([(name.split("=")[0], "string") for name in folders if "=" in name])

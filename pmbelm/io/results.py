@@ -22,6 +22,11 @@ def plain_text(text: str) -> str:
     return text[1:] if text.startswith("'") and spreadsheet_text(text[1:]) == text else text
 
 
+def rounded(value: float) -> str:
+    """Write a number for people to read: to three digits, or whole."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:#.3g}"
+
+
 def write_results(frame: pd.DataFrame, stream: TextIO, *, header: bool = True) -> None:
     """Write `frame`, without its index, as CSV in which all text stays text."""
     safe = frame.rename(columns=spreadsheet_text)

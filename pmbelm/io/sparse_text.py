@@ -10,7 +10,6 @@ from scipy import sparse
 
 from pmbelm.exceptions import InputError
 from pmbelm.io.cells import parse_number, quote
-from pmbelm.io.declared import is_dense_mill, read_dense_mill
 from pmbelm.io.keyed import Features, join, key_table, trained_width
 from pmbelm.io.limits import check_width
 from pmbelm.io.records import Dataset, Request
@@ -29,34 +28,22 @@ _PAIR = re.compile(r"[\s,]+\d+:[-+.\de]+([\s,]|$)", re.IGNORECASE)
 
 def is_svmlight(path: Path) -> bool:
     """Tell whether lines start with ``instance:bag:label``."""
-    return _is_sparse(path, "svmlight")
+    return is_sparse(path, "svmlight")
 
 
 def read_svmlight(path: Path, request: Request) -> Dataset:
     """Read the form of Andrews, Tsochantaridis and Hofmann's data sets."""
-    return _read_sparse(path, request, "svmlight")
+    return read_sparse(path, request, "svmlight")
 
 
-def is_mill(path: Path) -> bool:
-    """Tell whether a file is in either of the MILL toolkit's layouts."""
-    return _is_sparse(path, "mill") or is_dense_mill(path)
-
-
-def read_mill(path: Path, request: Request) -> Dataset:
-    """Read whichever of them it is."""
-    if _is_sparse(path, "mill"):
-        return _read_sparse(path, request, "mill")
-    return read_dense_mill(path, request)
-
-
-def _is_sparse(path: Path, format: str) -> bool:
+def is_sparse(path: Path, format: str) -> bool:
     """Tell whether the first lines have a format's keys, and then nothing but pairs."""
     lines = [_LINES[format].fullmatch(line) for line in first_lines(path) if line[0] != "#"]
     rest = next((line["pairs"] for line in lines if line and line["pairs"]), "")
     return bool(lines and lines[0] and _PAIR.match(rest))
 
 
-def _read_sparse(path: Path, request: Request, format: str) -> Dataset:
+def read_sparse(path: Path, request: Request, format: str) -> Dataset:
     """Read a line for each instance. Indices count from 1, and absent values are zero."""
     file = open_text(path)
     numbers, bags, labels = [], [], []

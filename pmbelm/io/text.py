@@ -87,6 +87,11 @@ def open_text(path: Path) -> TextFile:
     )
 
 
+def unpacked_name(path: Path) -> Path:
+    """Return the path without any ``.gz``."""
+    return path.with_suffix("") if path.suffix == ".gz" else path
+
+
 def first_bytes(path: Path) -> bytes:
     """Return enough of a regular file to tell its kind, and nothing of a pipe or a folder."""
     if not path.is_file():

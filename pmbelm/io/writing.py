@@ -44,6 +44,11 @@ def write_bags(path: str | os.PathLike[str], X: BagsLike, y: ArrayLike | None = 
     name, bags = Path(path).name.lower(), as_bags(X)
     if not name.endswith(_ENDINGS):
         raise InputError(f"Cannot tell the format of {path}. End it in {listing(_ENDINGS)}.")
+    if (repeated := pd.Index(map(str, bags.ids)).duplicated()).any():
+        raise InputError(
+            f"Bag {listing(bags.ids[repeated])} appears twice, and would be read back as one. "
+            "Give the copies ids of their own, as Bags(bags.instances, bags.offsets) does."
+        )
     labels = None if y is None else one_target_each(y, bags)
     if labels is not None and labels.dtype == object:
         labels = pd.Series(labels).infer_objects().to_numpy()

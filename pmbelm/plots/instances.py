@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import BagsLike
+from pmbelm.checks import check_scalar
 from pmbelm.plots import style
 
 MOST_BAGS = 25

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 
 from pmbelm import __version__
 from pmbelm.io.atomic import atomic_writer
+from pmbelm.io.results import rounded
 from pmbelm.plots.style import WIDTH
 
 
@@ -66,6 +67,4 @@ def cell_text(value: Any) -> str:
     """Write a table's cell: three digits for a real number, and nothing for a missing one."""
     if isinstance(value, Integral) or not isinstance(value, Real):
         return "" if value is None else str(value)
-    if pd.isna(value):
-        return ""
-    return f"{value:.0f}" if 100 <= abs(float(value)) < 1e6 else f"{value:#.3g}"
+    return "" if pd.isna(value) else rounded(float(value))

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
-from sklearn.utils import check_scalar
 
 from pmbelm.bags import BagsLike, as_bags
+from pmbelm.checks import check_scalar
 from pmbelm.description import describe
 from pmbelm.estimators.base import RandomState, seed_from
 from pmbelm.estimators.held_out import HeldOut, hold_out

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
-from sklearn.utils import check_scalar
 
+from pmbelm.checks import check_scalar
 from pmbelm.exceptions import InputError
 from pmbelm.plots.style import BLUE, axes_or_new, height_for, label_rows, part_of
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
-from sklearn.utils import check_scalar
 
+from pmbelm.checks import check_scalar
 from pmbelm.exceptions import InputError, InputTypeError, listing, warn
 from pmbelm.progress import tracked
 from pmbelm.study.fitting import Outcome, seeded
@@ -33,7 +33,7 @@ def compare_estimators(
     cv: Any = None,
     groups: Mapping[str, Any] | None = None,
     instance_labels: Mapping[str, Any] | None = None,
-    folder: str | os.PathLike[str] | None = None,
+    cache: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
     progressbar: bool | None = None,
     random_state: int = 0,
@@ -60,8 +60,8 @@ def compare_estimators(
         By data set: an array of shape (n_bags,). The default is the bags' own ``groups``.
     instance_labels : dict, optional
         By data set: 0, 1 or NaN for each instance, against which ``explain`` is scored.
-    folder : path, optional
-        Where to keep finished folds. Another run reuses those whose data, parameters, code and
+    cache : path, optional
+        A folder for finished folds. Another run reuses those whose data, parameters, code and
         library versions are the same.
     scheduler : str or distributed.Client, optional
         Run the folds on this Dask cluster.
@@ -95,7 +95,7 @@ def compare_estimators(
     notes = _notes_on_copies(problems)
 
     keys, jobs = _plan(estimators, problems, folds, seed)
-    store = FoldStore(None if folder is None else Path(folder))
+    store = FoldStore(None if cache is None else Path(cache))
     if store.folder is not None:
         store.folder.mkdir(parents=True, exist_ok=True)
     outcomes = {key: found for key in jobs if (found := store.get(key)) is not None}

@@ -9,6 +9,7 @@ import types
 import uuid
 from collections.abc import Mapping
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -18,7 +19,17 @@ from pmbelm import __version__
 from pmbelm.bags import chunks
 from pmbelm.study.problems import Problem
 
-_PLAIN = (str, bytes, int, float, bool, type(None))
+# What Python and scikit-learn add to a class by themselves.
+_BOOKKEEPING = ("__", "_abc_", "set_")
+_PLAIN = (str, bytes, int, float, bool, type(None), type(...), complex)
+_PARTS: dict[type, tuple[str, ...]] = {
+    types.CodeType: ("co_code", "co_names", "co_consts"),
+    types.MethodType: ("__func__", "__self__"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget",),
+    functools.partial: ("func", "args", "keywords"),
+}
 
 
 def versions() -> dict[str, str]:
@@ -41,67 +52,72 @@ def data_digest(problem: Problem) -> str:
 
 
 def method_digest(estimator: Any) -> str:
-    """Digest an estimator's parameters, and the code of its classes and functions."""
+    """Digest an estimator's parameters, and all of the user's own code that it can reach."""
     try:
-        return hashlib.sha256(repr([_outline(estimator), versions()]).encode()).hexdigest()
+        outline = _Outliner().outline(estimator)
     except Exception:  # What cannot be told from its earlier self is fitted again.
         return uuid.uuid4().hex
+    return hashlib.sha256(repr([outline, versions()]).encode()).hexdigest()
 
 
-def _outline(value: Any) -> Any:
-    if isinstance(value, _PLAIN):
-        return value
-    if isinstance(value, list | tuple):
-        return [_outline(each) for each in value]
-    if isinstance(value, Mapping):
-        return [(repr(key), _outline(each)) for key, each in value.items()]
-    if isinstance(value, type):
-        return _class_outline(value)
-    if isinstance(value, types.FunctionType):
-        return _function_outline(value)
-    if isinstance(value, functools.partial):
-        return _outline([value.func, value.args, value.keywords])
-    if hasattr(value, "get_params"):
-        return _outline([type(value), value.get_params(deep=False)])
-    if dataclasses.is_dataclass(value):
-        return _outline([type(value), vars(value)])
-    return [_class_outline(type(value)), joblib.hash(value)]
+class _Outliner:
+    """Describes installed code by its version, and the user's own by its content."""
+
+    def __init__(self) -> None:
+        self._seen: set[Any] = set()
+
+    def outline(self, value: Any) -> Any:
+        if isinstance(value, _PLAIN):
+            return value
+        if isinstance(value, list | tuple):
+            return [self.outline(each) for each in value]
+        if isinstance(value, set | frozenset):
+            return sorted(repr(self.outline(each)) for each in value)
+        if isinstance(value, Mapping):
+            return [(repr(key), self.outline(each)) for key, each in value.items()]
+        if isinstance(value, type | types.FunctionType | types.ModuleType):
+            return self._definition(value)
+        for kind, attributes in _PARTS.items():
+            if isinstance(value, kind):
+                return [self.outline(getattr(value, name)) for name in attributes]
+        if hasattr(value, "get_params"):
+            return self.outline([type(value), value.get_params(deep=False)])
+        if dataclasses.is_dataclass(value):
+            return self.outline([type(value), vars(value)])
+        return [self.outline(type(value)), joblib.hash(value)]
+
+    def _definition(self, value: Any) -> Any:
+        module = value.__name__ if inspect.ismodule(value) else str(value.__module__)
+        name = [module, getattr(value, "__qualname__", ""), release := _release(module)]
+        if release is not None or value in self._seen:
+            return name
+        self._seen.add(value)
+        if inspect.isfunction(value):
+            used = sorted(_names_in(value.__code__) & value.__globals__.keys())
+            closed = [cell.cell_contents for cell in value.__closure__ or ()]
+            parts = [value.__code__, value.__defaults__, value.__kwdefaults__, closed]
+            return [name, self.outline([*parts, {key: value.__globals__[key] for key in used}])]
+        members = {
+            key: member
+            for key, member in vars(value).items()
+            if inspect.isfunction(member) or not key.startswith(_BOOKKEEPING)
+        }
+        return [name, self.outline([getattr(value, "__bases__", ()), members])]
 
 
-def _class_outline(kind: type) -> Any:
-    methods = [
-        _function_outline(member)
-        for base in kind.__mro__
-        if _version_of(base) is None
-        for member in vars(base).values()
-        if inspect.isfunction(member)
-    ]
-    return [kind.__module__, kind.__qualname__, _version_of(kind), methods]
+def _names_in(code: types.CodeType) -> set[str]:
+    inner = (_names_in(each) for each in code.co_consts if isinstance(each, types.CodeType))
+    return set(code.co_names).union(*inner)
 
 
-def _function_outline(function: Any) -> Any:
-    """Describe a function by its package's version or, if it is the user's own, by its code."""
-    if (release := _version_of(function)) is not None:
-        return [function.__module__, function.__qualname__, release]
-    used = inspect.getclosurevars(function)
-    # Functions that it calls are followed one step, so that two that call each other end.
-    values = {
-        name: _code_outline(value.__code__) if inspect.isfunction(value) else _outline(value)
-        for name, value in sorted({**used.globals, **used.nonlocals}.items())
-        if not isinstance(value, type | types.ModuleType)
-    }
-    defaults = _outline([function.__defaults__, function.__kwdefaults__])
-    return [_code_outline(function.__code__), defaults, values]
-
-
-def _code_outline(code: Any) -> Any:
-    if isinstance(code, types.CodeType):
-        return [code.co_code, code.co_names, [_code_outline(each) for each in code.co_consts]]
-    return sorted(map(repr, code)) if isinstance(code, frozenset) else repr(code)
-
-
-def _version_of(defined: Any) -> str | None:
-    package = str(defined.__module__).partition(".")[0]
-    if package in sys.stdlib_module_names:
-        return "standard"
-    return getattr(sys.modules.get(package), "__version__", None)
+def _release(module: str) -> str | None:
+    """Return the version of an installed package. A user's own code changes without one."""
+    package = module.partition(".")[0]
+    home = sys.modules.get(package)
+    if package == "pmbelm" or (package in sys.stdlib_module_names and package != "__main__"):
+        return "as in versions()"
+    if {"site-packages", "dist-packages"} & set(Path(getattr(home, "__file__", "") or "").parts):
+        return str(
+            getattr(home, "__version__", None) or Path(str(home and home.__file__)).stat().st_mtime
+        )
+    return None

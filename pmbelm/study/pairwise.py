@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_scalar
 
+from pmbelm.checks import check_scalar
 from pmbelm.core.differences import correlated_t, region_probabilities
 from pmbelm.core.outcomes import equal_tails
 from pmbelm.exceptions import InputError, SamplingWarning, check_choice, warn

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from pmbelm.exceptions import InputError
+from pmbelm.exceptions import InputError, check_choice
 from pmbelm.io.atomic import atomic_writer
 from pmbelm.study.exports import export
 from pmbelm.study.pairwise import hierarchy, pairwise_table
@@ -103,6 +103,7 @@ class Study:
 
     def faults(self, kind: str = "error") -> list[str]:
         """Describe the folds with an ``"error"`` or a ``"warning"``, by data set and method."""
+        check_choice("kind", kind, ["error", "warning"])
         verb = "failed" if kind == "error" else "warned"
         return [
             f"{method} {verb} on {len(found)} of {len(own)} folds of {dataset}. "

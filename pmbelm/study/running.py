@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import cloudpickle
 from joblib import Parallel, delayed, effective_n_jobs
 
-from pmbelm.core.passes import check_workers
 from pmbelm.exceptions import InputError
 from pmbelm.extras import require
+from pmbelm.passes import check_workers
 from pmbelm.study.fitting import Outcome, run_fold
 from pmbelm.study.problems import Fold, Problem
 

@@ -15,13 +15,13 @@ from pmbelm.core import metrics
 from pmbelm.core.block_variances import BlockEvidence, prior_means, tune_variances
 from pmbelm.core.folds import deal_units, growing_stages, linked_units
 from pmbelm.core.importance import importance_sample
-from pmbelm.core.passes import Runner
 from pmbelm.core.pooling import attend
 from pmbelm.core.predictive import held_out_predictions
 from pmbelm.core.radial import fit_radial_basis
 from pmbelm.core.ridge import fit_ridge, moments_of, solve_moments
 from pmbelm.core.stacking import StackData, fit_stack, weigh_stack
 from pmbelm.core.standardising import fit_standardiser, sample_rows
+from pmbelm.passes import Runner
 from tests.helpers import linear_problem
 
 SIZES = st.lists(st.integers(1, 4), min_size=1, max_size=8)

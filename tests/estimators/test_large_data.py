@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pmbelm
-from pmbelm import BELMMIL, Bags, BayesianMILClassifier
-from pmbelm.core import passes
+from pmbelm import BELMMIL, Bags, BayesianMILClassifier, passes
 from pmbelm.core.nodes import Boxes
 from pmbelm.core.pooling import Max, Mean, Min, reduce_all
 from pmbelm.core.standardising import Instances

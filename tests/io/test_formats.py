@@ -214,3 +214,64 @@ def test_written_csv_is_safe_in_a_spreadsheet(tmp_path):
     assert cells["bag"].tolist() == ["'=1+1", "''=2", "-3"]
     bags, y = read_bags(tmp_path / "a.csv")
     assert (bags.ids.tolist(), y.tolist()) == (["=1+1", "'=2", "-3"], ["@a", "b", "b"])
+
+
+def test_labels_by_bag_must_have_one_possible_order(tmp_path):
+    np.savez(tmp_path / "a.npz", X=X[:3], bag=["s9", "s9", "s10"], y=[0, 1])
+    with pytest.raises(InputError, match="sorted order or that of their first rows"):
+        read_bags(tmp_path / "a.npz")
+    np.savez(tmp_path / "a.npz", X=X[:3], bag=[1, 1, 0], y=[0, 1], group=[5, 6], age=[1, 2])
+    data = read_dataset(tmp_path / "a.npz")
+    assert (data.y.tolist(), data.bags.groups.tolist()) == ([1, 0], ["6", "5"])
+    assert "'age'" in data.notes[0]
+
+
+def test_a_folders_other_files_are_not_taken_for_its_data(tmp_path):
+    files, parts = write("npy", tmp_path), write("parts", tmp_path)
+    FRAME.to_parquet(files / "notes.parquet")
+    pd.DataFrame({"slide_id": IDS, "case_id": list("ppq")}).to_csv(
+        files / "slides.csv", index=False
+    )
+    bags, y = read_bags(files)
+    assert (bags.feature_names, y) == (None, None)
+
+    shutil.copytree(parts, tmp_path / "copy").rename(parts / ".checkpoints")
+    assert read_bags(parts)[0].n_instances == 7
+    FRAME.assign(d=1).to_parquet(parts / "part.11.parquet")
+    with pytest.raises(InputError, match="has the column 'd'"):
+        read_bags(parts)
+
+
+def test_a_matlab_label_column_may_disagree_in_a_few_bags(tmp_path):
+    cells = np.empty((20, 2), dtype=object)
+    for row in range(20):
+        cells[row] = np.c_[X + row, WITNESS * (row % 2) * (row > 1)], row % 2
+    io.savemat(tmp_path / "bags.mat", {"data": cells})
+    assert read_bags(tmp_path / "bags.mat")[0].n_features == 3
+
+
+def test_flat_arff_has_quotes_and_comments_and_follows_its_training_file(tmp_path):
+    head = "@relation r\n@attribute dose real\n@attribute mol string\n@attribute a real\n"
+    rows = "@data\n% A note\n1,'m 1',5{}\n1,m2,6{}\n"
+    (tmp_path / "a.arff").write_text(
+        f"{head}@attribute act string\n" + rows.format(",'not so'", ",so")
+    )
+    (tmp_path / "b.arff").write_text(head + rows.format("", ""))
+    data = read_dataset(tmp_path / "a.arff", bag="mol")
+    new = read_dataset(tmp_path / "b.arff", like=data.columns).bags
+    assert data.y.tolist() == ["not so", "so"]
+    assert (new.ids.tolist(), new.instances.tolist()) == (["m 1", "m2"], [[5], [6]])
+
+
+@pytest.mark.parametrize("name", ["dense.data", "uci.data", "relational.arff", "light.svm"])
+def test_a_text_format_may_be_gzipped(name, tmp_path):
+    (tmp_path / f"{name}.gz").write_bytes(gzip.compress(write(name, tmp_path).read_bytes()))
+    assert np.array_equal(dense(read_bags(tmp_path / f"{name}.gz")[0]), X)
+
+
+def test_what_would_pair_bags_and_labels_wrongly_is_refused(tmp_path):
+    bags = Bags(X, [0, 2, 5, 7], list("cba"))
+    with pytest.raises(InputError, match=r"y\.loc\[bags\.ids\]"):
+        write_bags(tmp_path / "a.npz", bags, pd.Series(Y, list("abc")))
+    with pytest.raises(InputError, match="Bag 'c' appears twice"):
+        write_bags(tmp_path / "a.npz", bags[[0, 0, 1]])

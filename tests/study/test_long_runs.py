@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from pmbelm import Bags, compare_estimators
+from pmbelm.study.identity import method_digest
 from tests.helpers import named_bags
 from tests.study.methods import Guesser, maxima, on_maxima
 
@@ -22,7 +23,7 @@ DATA = {"toy": (BAGS, Y)}
 def test_only_folds_that_are_the_same_in_every_way_are_reused(tmp_path):
     def reused(model=None, data=(BAGS, Y), **options):
         study = compare_estimators(
-            {"m": model or on_maxima()}, {"toy": data}, 3, 1, folder=tmp_path, **options
+            {"m": model or on_maxima()}, {"toy": data}, 3, 1, cache=tmp_path, **options
         )
         assert not study.faults()
         return study.settings["reused_folds"]
@@ -46,9 +47,9 @@ def test_only_folds_that_are_the_same_in_every_way_are_reused(tmp_path):
 
 
 def test_an_edited_class_is_fitted_again(tmp_path, monkeypatch):
-    compare_estimators({"m": Guesser()}, DATA, 3, 1, folder=tmp_path)
+    compare_estimators({"m": Guesser()}, DATA, 3, 1, cache=tmp_path)
     monkeypatch.setattr(Guesser, "predict", lambda self, X: [1] * len(X))
-    study = compare_estimators({"m": Guesser()}, DATA, 3, 1, folder=tmp_path)
+    study = compare_estimators({"m": Guesser()}, DATA, 3, 1, cache=tmp_path)
     assert (study.predictions["prediction"] == 1).all()
 
 
@@ -58,7 +59,7 @@ def test_a_stopped_study_resumes(tmp_path, how):
 import signal
 from tests.study.test_long_runs import *
 signal.signal(signal.SIGINT, signal.default_int_handler)
-compare_estimators({{"m": Guesser(seconds=0.1)}}, DATA, 10, 3, folder={str(tmp_path)!r})
+compare_estimators({{"m": Guesser(seconds=0.1)}}, DATA, 10, 3, cache={str(tmp_path)!r})
 """
     root = Path(__file__).parents[2]
     with subprocess.Popen(
@@ -68,7 +69,7 @@ compare_estimators({{"m": Guesser(seconds=0.1)}}, DATA, 10, 3, folder={str(tmp_p
             time.sleep(0.01)
         process.send_signal(how)
     finished = len(list(tmp_path.glob("*.npz")))
-    resumed = compare_estimators({"m": Guesser(seconds=0.1)}, DATA, 10, 3, folder=tmp_path)
+    resumed = compare_estimators({"m": Guesser(seconds=0.1)}, DATA, 10, 3, cache=tmp_path)
     assert 3 <= resumed.settings["reused_folds"] == finished < 30
     fresh = compare_estimators({"m": Guesser()}, DATA, 10, 3)
     pd.testing.assert_frame_equal(resumed.predictions, fresh.predictions)
@@ -90,3 +91,26 @@ def test_an_estimator_that_workers_cannot_import_fails_alone(monkeypatch):
     with pytest.warns(UserWarning, match="workers lack its code"):
         study = compare_estimators({"mine": local.Mine(), "guess": Guesser()}, DATA, 2, 1, 2)
     assert study.summary()["failed_folds"].tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("edit", ["A = 1", "b = 1", "c=1", "d = 1", "e = 1"])
+def test_any_edit_to_a_users_code_changes_its_digest(edit):
+    source = """
+__version__ = "1"
+A = 1
+def helper(c=1): return sum(A * c for _ in "x")
+class Net:
+    def out(self): d = 1; return d
+class Mine(Guesser):
+    b = 1
+    @staticmethod
+    def rule(): e = 1; return e
+    def predict(self, X): return helper() + Net().out()
+"""
+
+    def digest(text):
+        names = {"__name__": "notebook", "Guesser": Guesser}
+        exec(text, names)
+        return method_digest(names["Mine"]())
+
+    assert digest(source) == digest(source) != digest(source.replace(edit, edit.replace("1", "2")))

@@ -7,12 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
 from joblib import effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 from pmbelm.bags import Bags, batches
+from pmbelm.checks import check_scalar
 from pmbelm.exceptions import InputError, InputTypeError, listing
 from pmbelm.progress import tracked
 
@@ -68,6 +70,8 @@ class Runner:
 
     def map(self, function: _Task[_Result], bags: Bags, task: str) -> Iterator[_Result]:
         """Yield ``function(batch, positions)`` for each batch, in order. `task` names the pass."""
+        if self.n_jobs is not None and not check_scalar(self.n_jobs, "n_jobs", Integral):
+            raise InputError("n_jobs must be a number of threads, or -1 for all cores; got 0.")
         parts = list(batches(bags, _BATCH_ROWS, _BATCH_BAGS))
         n_threads = min(effective_n_jobs(self.n_jobs), len(parts))
         if (client := _cluster.get()) is not None:
