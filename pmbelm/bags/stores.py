@@ -61,7 +61,7 @@ class PartStore:
         found = np.empty((len(rows), self.shape[1]), self.dtype)
         order = np.argsort(rows, kind="stable")
         cuts = np.searchsorted(rows[order], self._edges)
-        for index in np.flatnonzero(np.diff(cuts)):
+        for index in np.flatnonzero(np.diff(cuts)).tolist():
             places = order[cuts[index] : cuts[index + 1]]
             found[places] = self._parts[index](rows[places] - self._edges[index])
         return found

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pmbelm import __version__
+from pmbelm._version import __version__
 from pmbelm.cli.check import check
 from pmbelm.cli.compare import compare
 from pmbelm.cli.demo import demo

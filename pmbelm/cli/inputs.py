@@ -10,15 +10,7 @@ if TYPE_CHECKING:
     from pmbelm.io import Dataset
 
 
-def read(
-    source: str,
-    *,
-    labelled: bool,
-    drop: list[str] | None,
-    label: str | None,
-    missing: str,
-    **options: Any,
-) -> "Dataset":
+def read(source: str, *, labelled: bool, missing: str, **options: Any) -> "Dataset":
     """Read a file, a folder or a public set, and print its size and whatever was inferred."""
     from pmbelm.datasets.public import locate
     from pmbelm.datasets.registry import PUBLIC_SETS
@@ -26,13 +18,10 @@ def read(
 
     check_choice("--missing", missing, ["error", "median"])
     is_public = source in PUBLIC_SETS and not Path(source).exists()
-    data = read_dataset(
-        locate(source) if is_public else source,
-        drop=drop or (),
-        label=False if label == "" else label,
-        missing="error" if missing == "error" else "keep",
-        **options,
-    )
+    if options.get("label") == "":
+        options["label"] = False
+    options["missing"] = "error" if missing == "error" else "keep"
+    data = read_dataset(locate(source) if is_public else source, **options)
     bags = data.bags
     say(f"{source}: {len(bags)} bags, {bags.n_instances} instances, {bags.n_features} features.")
     for note in [f"By {PUBLIC_SETS[source].credit}."] if is_public else data.notes:

@@ -57,6 +57,7 @@ def report(
     table = read(
         data, labelled=True, format=format, label_file=label_file, missing=missing, **columns
     )
+    assert table.y is not None
     estimator = make_model(model, seed, is_regression(table.y, task), missing)
     with working(f"Cross-validating and checking {model}"):
         write_report(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from pmbelm.exceptions import InputError
 from pmbelm.io.assemble import assemble
@@ -30,7 +31,7 @@ def read_declared(
         raise InputError(f"{file.path} has no rows of data.")
     width = len(sample[0].cells if names is None else names)
     header = Header(str(file.path), width, None if names is None else tuple(names))
-    given = {"bag": request.bag, "label": request.label, "group": request.group}
+    given: dict[str, Any] = {"bag": request.bag, "label": request.label, "group": request.group}
     if request.like is not None:
         trained = {role: getattr(request.like, role) for role in given if given[role] is None}
         given |= {

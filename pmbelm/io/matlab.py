@@ -64,7 +64,7 @@ def _prtools(path: Path, fields: Any, names: Any, request: Request) -> Dataset:
     # Since PRTools 4.1 it is a table with a row for each labelling. The first holds the classes.
     classes = _vector(classes[0, 0] if classes.dtype == object else classes)
     codes = _vector(dataset["nlab"]).astype(int)
-    labels = np.append(None, classes)[codes]  # Zero marks an instance without a label.
+    labels = np.array([None, *classes.tolist()])[codes]  # Zero marks an instance without a label.
     ids = dataset["ident"]["milbag"]
     return _by_instance(path, dataset["data"], ids[0, 0] if ids.size == 1 else ids, labels, request)
 

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from pmbelm import __version__
+from pmbelm._version import __version__
 from pmbelm.exceptions import InputError, InputTypeError
 from pmbelm.io.atomic import atomic_writer
 from pmbelm.io.codec import Encoder, decode

@@ -141,11 +141,12 @@ def _check_text(file: TextFile) -> None:
     """Decode the whole file, and refuse NUL, at which pandas would silently cut a cell short."""
     size = length = 0
     with file.open() as stream:
-        packed = getattr(stream.buffer, "fileobj", None)
+        raw: Any = stream.buffer
+        packed = getattr(raw, "fileobj", None)
         decoder = codecs.getincrementaldecoder(file.encoding)()
-        while data := stream.buffer.read(_BLOCK):
+        while data := raw.read(_BLOCK):
             if packed is not None:
-                check_expansion(file.path, packed.tell(), stream.buffer.tell())
+                check_expansion(file.path, packed.tell(), raw.tell())
             block = decoder.decode(data)
             end = max(block.rfind("\n"), block.rfind("\r"))
             length = length + len(block) if end < 0 else len(block) - end - 1

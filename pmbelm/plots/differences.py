@@ -1,5 +1,7 @@
 """A forest plot of the differences between methods."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -30,7 +32,11 @@ def plot_differences(pairwise: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     names: list[str] = []
     for (a, b), own in pairwise.groupby(["a", "b"], sort=False):
         heading = f"{style.literal(a)} less {style.literal(b)}"
-        place = {"transform": ax.get_yaxis_transform(), "va": "center", "backgroundcolor": "white"}
+        place: dict[str, Any] = {
+            "transform": ax.get_yaxis_transform(),
+            "va": "center",
+            "backgroundcolor": "white",
+        }
         ax.text(0.01, len(names), heading, weight="bold", fontsize="small", **place)
         rows = len(names) + 1 + np.arange(len(own))
         across = own["r_hat"].notna() if "r_hat" in own else np.zeros(len(own), dtype=bool)

@@ -15,7 +15,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pmbelm import __version__
+from pmbelm._version import __version__
 from pmbelm.io.atomic import atomic_writer
 from pmbelm.io.results import rounded
 from pmbelm.plots.style import WIDTH
@@ -40,7 +40,7 @@ def picture(draw: Callable[..., Axes], caption: str, height: float = 4.8) -> Pic
     draw(ax=figure.add_subplot())
     svg = io.BytesIO()
     # Text stays text, so that the browser's fonts draw the scripts that matplotlib's lack.
-    settings = {"svg.hashsalt": "pmbelm", "svg.fonttype": "none"}
+    settings: Any = {"svg.hashsalt": "pmbelm", "svg.fonttype": "none"}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
         figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None})

@@ -55,7 +55,7 @@ def plot_reliability(
     ax.vlines(stated, lower, upper, color=style.BLUE, label="90% interval")
     ax.plot(stated, found, "o", color=style.BLUE, label="A bin, and its number of bags")
     for count, place in zip(counts, zip(stated, upper, strict=True), strict=True):
-        offset = {"xytext": (0, 5), "textcoords": "offset points"}
+        offset: dict[str, Any] = {"xytext": (0, 5), "textcoords": "offset points"}
         ax.annotate(f"{count:,}", place, ha="center", fontsize="x-small", **offset)
     error = probability_scores(codes, table)["calibration_error"]
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.08), xlabel="Stated probability")
@@ -114,7 +114,11 @@ def draw_predictions(
     dense = len(frame) > style.MOST_VECTOR_MARKS
     marks: dict[str, Any] = {"ms": 5 if named else 2.5, "rasterized": dense}
     if "lower" in frame:
-        band = {"color": "#A6CEE3", "rasterized": dense, "label": f"{prob:.0%} interval"}
+        band: dict[str, Any] = {
+            "color": "#A6CEE3",
+            "rasterized": dense,
+            "label": f"{prob:.0%} interval",
+        }
         ax.hlines(
             rows, frame["lower"], frame["upper"], lw=max(0.5, min(3, 200 / len(rows))), **band
         )

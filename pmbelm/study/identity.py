@@ -15,7 +15,7 @@ from typing import Any
 import joblib
 import numpy as np
 
-from pmbelm import __version__
+from pmbelm._version import __version__
 from pmbelm.bags import chunks
 from pmbelm.study.problems import Problem
 

@@ -34,9 +34,10 @@ class FoldStore:
         """Store an outcome, unless it failed: the next run should try that one again."""
         if self.folder is None or outcome.error:
             return
-        extra: dict[str, Any] = {
+        arrays: dict[str, Any] = {
             "times": [outcome.fit_time, outcome.predict_time],
             "warning": outcome.warning,
+            **outcome.arrays,
         }
         with atomic_writer(self.folder / f"{key}.npz") as stream:
-            np.savez(stream, **(extra | outcome.arrays))
+            np.savez(stream, **arrays)
