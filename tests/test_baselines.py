@@ -107,7 +107,8 @@ def test_miles_scores_by_the_nearest_instance_to_a_few_concepts():
 def test_elm_mil_scores_the_picked_instance_or_the_highest():
     bags, y = named_bags(30)
     picked, highest = (
-        baselines.ELMMIL(rule=rule, random_state=0).fit(bags, y) for rule in ("picked", "max")
+        baselines.ELMMIL(rule=rule, n_networks=1, random_state=0).fit(bags, y)
+        for rule in ("picked", "max")
     )
     each = np.split(picked.decision_function(bags.instances[:, None]), bags.offsets[1:-1])
     np.testing.assert_allclose(highest.decision_function(bags), [scores.max() for scores in each])

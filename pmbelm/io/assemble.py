@@ -1,9 +1,11 @@
 """Gather the rows of a parsed table into bags."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 
 from pmbelm.bags import Bags, chunks
 from pmbelm.bags.container import offsets_of
@@ -15,7 +17,8 @@ from pmbelm.io.records import Columns, Dataset, Request
 from pmbelm.io.roles import Roles
 from pmbelm.io.table import Header, Table
 
-_BLOCK_ROWS = 2**11  # Transposing a block at a time spares a whole copy of the table.
+_MOST_THREADS = 4  # The copy is bound by memory, so more would not help.
+_BLOCK_ROWS = 2**12  # Transposing a block at a time spares a whole copy of the table.
 
 
 def assemble(
@@ -76,18 +79,22 @@ def _read_features(table: Table, columns: list[int], keep_missing: bool) -> np.n
     ]
     # Models read runs of rows, whereas a frame stores columns.
     values = np.empty(features.shape, dtype=dtype)
-    for start in range(0, len(values), _BLOCK_ROWS):
-        block = np.array([cells[start : start + _BLOCK_ROWS] for cells in vectors], dtype=dtype).T
-        values[start : start + _BLOCK_ROWS] = block
+
+    def copy(start: int) -> None:
+        block = np.array([cells[start : start + _BLOCK_ROWS] for cells in vectors], dtype=dtype)
+        values[start : start + _BLOCK_ROWS] = block.T
         if (refused := np.isinf(block) if keep_missing else ~np.isfinite(block)).any():
-            row, index = np.argwhere(refused)[0]
+            row, index = np.argwhere(refused.T)[0]
             message = "the value is infinite. Correct it, or remove the row."
-            if np.isnan(block[row, index]):
+            if np.isnan(block[index, row]):
                 drop = table.header.option("drop")
                 message = (
                     f"the value is missing. Fill it in, pass the column as {drop}, or {IMPUTE}."
                 )
             raise table.error(message, start + row, columns[index])
+
+    with ThreadPoolExecutor(min(_MOST_THREADS, cpu_count())) as pool:
+        list(pool.map(copy, range(0, len(values), _BLOCK_ROWS)))
     return values
 
 

@@ -10,7 +10,7 @@ from sklearn import model_selection
 
 from pmbelm import baselines, blocks, estimators
 from pmbelm.baselines.apr import Box
-from pmbelm.baselines.elm_mil import PickingNetwork
+from pmbelm.baselines.elm_mil import PickingNetworks
 from pmbelm.baselines.forest import Trees
 from pmbelm.baselines.mi_svm import SupportVectors
 from pmbelm.baselines.miles import Concepts
@@ -45,7 +45,7 @@ _RECORDS: list[type] = [
     Members,
     MinMaxScaling,
     OutputLayer,
-    PickingNetwork,
+    PickingNetworks,
     PooledFit,
     RadialBasis,
     Readout,

@@ -19,10 +19,7 @@ from pmbelm import (
 from tests.helpers import named_bags
 
 OLD = az.__version__.startswith("0.")
-pytestmark = [
-    pytest.mark.filterwarnings("ignore:.*Dataset.to_array:FutureWarning"),  # ArviZ's own call.
-    pytest.mark.filterwarnings("ignore:Estimated shape parameter of Pareto:UserWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore:Estimated shape parameter of Pareto:UserWarning")
 
 
 def pointwise(loo):
