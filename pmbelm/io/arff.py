@@ -75,7 +75,10 @@ def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> _Declarations:
             (header.inner if within else header.outer).append(_unquoted(match[1]))
             if match[2].lower().startswith("relational"):
                 if header.nested is not None:
-                    raise InputError(f"{path}, line {header.n_lines}: keep one bag attribute.")
+                    raise InputError(
+                        f"{path}, line {header.n_lines}: this is a second relational attribute. "
+                        "Keep one."
+                    )
                 header.nested, within = len(header.outer) - 1, True
         elif keyword == "@end":
             within = False
