@@ -90,7 +90,7 @@ def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> _Declarations:
         elif line and keyword != "@relation" and not line.startswith("%"):
             raise InputError(
                 f"{path}, line {header.n_lines}: {quote(line)} does not belong here. An ARFF "
-                "header has @relation, its @attribute lines, @end after a relational one, and @data."
+                "header has @relation, @attribute lines, @end after a relational one, and @data."
             )
     raise InputError(f"{path} has no @data line, so it may be cut short.")
 
