@@ -42,6 +42,8 @@ def run(folder: Path, case: str, name: str) -> None:
     threadpool_limits(1)
     n_bags, bag_size, n_features = CASES[case]
     bags, y = (bag_files if case == "slides" else memory_map)(folder, *CASES[case])
+    if case != "slides":
+        bags.instances.max()  # So that the first step to be timed does not wait for the disk.
     new, truth = memory_map(folder, min(5000, 10**6 // bag_size), bag_size, n_features, seed=1)
     print(f"{name} on {n_bags:,} bags of {bag_size:,} with {n_features} features", flush=True)
     model, fit = step("fit", make_model(name, 0).fit, bags, y)
