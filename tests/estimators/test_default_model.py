@@ -8,8 +8,8 @@ from sklearn import metrics
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
 
 import pmbelm
-from pmbelm import Bags, BayesianMILClassifier, BayesianMILRegressor, InputError, blocks
-from pmbelm.core import cross_fitting, ensemble, passes, standardising
+from pmbelm import Bags, BayesianMILClassifier, BayesianMILRegressor, InputError, blocks, passes
+from pmbelm.core import cross_fitting, ensemble, standardising
 from pmbelm.datasets import load_digit_bags, make_bags
 from tests.helpers import named_bags
 
