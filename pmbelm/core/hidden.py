@@ -8,8 +8,6 @@ from scipy.special import expit
 
 from pmbelm.core.spectrum import row_blocks
 
-# Past this many weights (128 MB), features that training never saw are given none.
-
 
 @dataclass(frozen=True)
 class SigmoidLayer:

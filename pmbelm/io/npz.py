@@ -71,7 +71,7 @@ def read_npz(path: Path, request: Request) -> Dataset:
                     f"{path}: {name} could follow the bags' sorted order or that of their first "
                     "rows. Give it a value for each instance, or number the bags from 0."
                 )
-            # With a row for each bag the two readings differ, and that for each row is the plainer.
+            # If every bag has one row, both lengths fit, and the values are taken by row.
             return values if values is None or len(values) == len(bag) else values[codes]
 
         ids, labels, groups = map(by_row, ("ids", "y", "groups"))

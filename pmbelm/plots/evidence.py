@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from pmbelm.core.evidence import log_evidence, maximise_evidence
 from pmbelm.plots.style import BLUE, ORANGE, axes_or_new, legend_below, part_of
 
-_NAMES = ("weight_precision", "noise_variance")
 _LEVELS = [-300, -100, -30, -10, -3, -1, 0]
 _MARGINS = (4.0, 2.0)
 _GRID_POINTS = 80
@@ -42,16 +41,17 @@ def plot_evidence(
     """
     from pmbelm.bayes.compat import group_arrays
     from pmbelm.bayes.linear_checks import marginal_likelihood, type_two_optimum
+    from pmbelm.bayes.linear_models import HYPERPARAMETER_NAMES
 
     layer = part_of(model, "output_layer_", "BELMMIL, BELMClassifier and BELMRegressor")
     spectrum = layer.spectrum
     history = maximise_evidence(spectrum, start=start).history
-    path = np.array([history[name] for name in _NAMES])
+    path = np.array([history[name] for name in HYPERPARAMETER_NAMES])
     *optimum, peak = type_two_optimum(spectrum, marginal_likelihood(spectrum))
     cloud = np.empty((2, 0))
     if draws is not None:
         posterior = group_arrays(draws, "posterior")
-        cloud = np.array([posterior[name].ravel() for name in _NAMES])
+        cloud = np.array([posterior[name].ravel() for name in HYPERPARAMETER_NAMES])
 
     ax = axes_or_new(ax, 5)
     shown = np.column_stack([path, optimum, cloud])

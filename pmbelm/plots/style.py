@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from pmbelm.exceptions import InputError
 
 # From Okabe and Ito's palette, which readers with colour blindness can tell apart.
-BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#8C8C8C"
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8C8C8C"
 WIDTH = 7.0
 # More marks than this become a bitmap inside a vector file, which keeps the file small.
 MOST_VECTOR_MARKS = 1000

@@ -55,15 +55,16 @@ def export(study: "Study", pairwise: pd.DataFrame | None, folder: Path) -> None:
     summary = study.summary().dropna(axis=1, how="all").reset_index()
     metric = "accuracy" if "accuracy" in study.scores else "rmse"
     frames = {"scores": study.scores, "predictions": study.predictions, "summary": summary}
-    texts, pictures = {}, []
+    texts, pictures, verdicts = {}, [], None
     if pairwise is None or pairwise.empty:
         pairwise = None
         for name in _PAIRWISE_FILES:
             (folder / name).unlink(missing_ok=True)
     else:
         metric, frames["pairwise"] = pairwise.attrs.get("metric", metric), pairwise
-        texts["pairwise.md"] = markdown_table(verdict_table(pairwise), 4)
-        texts["pairwise.tex"] = latex_table(verdict_table(pairwise), 4)
+        verdicts = verdict_table(pairwise)
+        texts["pairwise.md"] = markdown_table(verdicts, 4)
+        texts["pairwise.tex"] = latex_table(verdicts, 4)
         caption = "Mean differences with 95% intervals. Those in the grey band do not matter."
         pictures.append(picture(partial(plot_differences, pairwise), caption, height_of(pairwise)))
         texts["differences.svg"] = pictures[0].svg.decode()
@@ -85,7 +86,7 @@ def export(study: "Study", pairwise: pd.DataFrame | None, folder: Path) -> None:
         main=main,
         summary=summary.rename(columns=lambda name: name.replace("_", " ")),
         pairwise=pairwise,
-        verdicts=None if pairwise is None else verdict_table(pairwise),
+        verdicts=verdicts,
         diagnostics=None if pairwise is None else _diagnostics(pairwise),
         pictures=pictures,
         settings=settings,
