@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from pmbelm.bags import BagsLike, as_bags
+from pmbelm.bags.container import check_order
 from pmbelm.core.metrics import probability_scores, reliability
 from pmbelm.core.outcomes import equal_tails
 from pmbelm.estimators.predictions import prediction_frame
@@ -95,7 +96,9 @@ def plot_predictions(
     classes = getattr(model, "classes_", None)
     if classes is not None:
         style.part_of(model, "predict_proba", "models with probabilities")
-    frame = prediction_frame(model, as_bags(X), prob)
+    bags = as_bags(X)
+    check_order(y, bags.ids, "y")
+    frame = prediction_frame(model, bags, prob)
     if y is not None:
         if np.shape(y) != (len(frame),):
             raise InputError(f"y needs one label a bag, {len(frame)} in all; got {np.shape(y)}.")

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 
 from pmbelm.bags import BagsLike, as_bags
+from pmbelm.bags.targets import one_target_each
 from pmbelm.checks import check_scalar
 from pmbelm.description import describe
 from pmbelm.estimators.base import RandomState, seed_from
@@ -66,7 +67,8 @@ def write_report(
             "Use the default model (auto) or BELMMIL (belm-mil)."
         )
     check_scalar(n_splits, "n_splits", Integral, min_val=2)
-    bags, labels, seed = as_bags(X), np.asarray(y), seed_from(random_state)
+    bags, seed = as_bags(X), seed_from(random_state)
+    labels = one_target_each(y, bags)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         fitted = clone(model).fit(bags, labels)

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score
 
@@ -16,7 +17,7 @@ from pmbelm import (
     InputError,
 )
 from pmbelm.estimators.held_out import hold_out
-from pmbelm.plots import write_report
+from pmbelm.plots import plot_predictions, write_report
 from tests.helpers import named_bags
 from tests.pages import Page, in_chromium
 
@@ -117,3 +118,12 @@ def test_what_cannot_be_reported_is_explained(tmp_path):
         write_report(BELMClassifier(), bags, y, tmp_path / "r.html")
     with pytest.raises(InputError, match="class '2' is all in one bag"):
         hold_out(BELMMIL(), bags, np.r_[2, y[1:]], 20, 0)
+
+
+def test_labels_in_another_order_than_their_bags_are_refused(tmp_path):
+    bags, y = named_bags()
+    model, by_id = BELMMIL(random_state=0).fit(bags, y), pd.Series(y, bags.ids).sort_index()
+    with pytest.raises(InputError, match="another order"):
+        write_report(model, bags, by_id, tmp_path / "r.html")
+    with pytest.raises(InputError, match="another order"):
+        plot_predictions(model, bags, by_id)
